@@ -1,0 +1,1 @@
+"""What the Messages API accepts: models, betas, limits and links."""

@@ -1,0 +1,23 @@
+"""What is known about a program's use of the Messages API. Checks read nothing else."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+
+from lint_thinking.facts.request import Request
+from lint_thinking.findings import Related
+
+
+@dataclass
+class Facts:
+    requests: list[Request] = field(default_factory=list)
+    #: The `sdk-version` setting's major number, if it is set.
+    sdk_major: int | None = None
+    #: How many conversations were understood.
+    conversations: int = 0
+    #: What could not be resolved, for `--verbose`.
+    unresolved: list[Related] = field(default_factory=list)
+    #: Bounds on the work that were hit; the summary always shows them.
+    bounds: list[str] = field(default_factory=list)
+    #: Faults of our own, as a path and a description. The other facts still hold.
+    failures: list[tuple[str, str]] = field(default_factory=list)

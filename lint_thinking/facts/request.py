@@ -1,0 +1,131 @@
+"""One request to one model, as plain data. Source code and recorded traffic both yield these."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from enum import Enum
+from typing import Any, Literal
+
+from lint_thinking.api.models import Model
+from lint_thinking.findings import Location, Replacement
+
+Route = Literal["sdk", "http", "invoke_model", "converse", "litellm", "langchain", "wrapper", "log"]
+
+#: Pairs of a branching point and the way taken there.
+Conditions = frozenset[tuple[int, int]]
+
+
+class Marker(Enum):
+    ABSENT = "the field is not sent"
+    UNKNOWN = "nothing is known, not even whether the field is sent"
+    OBJECT = "a JSON object, whose members are fields of their own"
+    FILLED = "a list or a text that is not empty"
+
+
+@dataclass(frozen=True)
+class Choice:
+    """One value that a field can have: a `Marker`, a JSON scalar, or `()` for an empty list."""
+
+    value: Any
+    #: Where the field is set.
+    at: Location
+    when: Conditions = frozenset()
+    #: The expression at the place where the field is set, and its text, if a fix may rewrite it.
+    written: Replacement | None = None
+    #: Takes the field out, if that is a local edit.
+    removal: Replacement | None = None
+
+    @property
+    def known(self) -> bool:
+        return self.value is not Marker.ABSENT and self.value is not Marker.UNKNOWN
+
+
+@dataclass(frozen=True)
+class Turn:
+    """One entry of `messages`. With no role it stands for any number of unknown messages."""
+
+    role: str | None
+    at: Location
+    #: The message's keys; None when they are not all known.
+    keys: frozenset[str] | None = None
+    #: Block types in order, a string being one `text`. Empty content is `()`, unknown is None.
+    blocks: tuple[str, ...] | None = None
+    #: The program wrote the content itself; it is not a reply sent back.
+    written: bool = False
+    clear_at: str | None = None
+    effort: str | None = None
+
+
+@dataclass(frozen=True)
+class Request:
+    """A call that can reach several models yields one `Request` for each.
+
+    `fields` is keyed by dotted path in the native Messages shape on every route
+    (`thinking.budget_tokens`, `tool_choice.type`). Four entries differ from the wire:
+
+    - `betas`: the frozenset of betas in effect, from whichever header or keyword wins.
+    - `messages`: a tuple of `Turn`.
+    - `context_management.edits`: a frozenset of the edits' types.
+    - `keyword.<name>`: `betas`, `temperature`, `top_p` or `top_k` given as a keyword of an SDK
+      method, as opposed to through `extra_body` or a header.
+
+    `timeout` is known when the call or its client sets one; `stream` is True on any streaming
+    call. A field that a library drops or repairs itself is left out.
+    """
+
+    route: Route
+    at: Location
+    #: On the SDK: `create`, `stream`, `parse`, `count_tokens`, `batch`, `tool_runner`, `thread`.
+    method: str = "create"
+    beta_method: bool = False
+    #: The id as spelt, or None when an unknown caller or setting chooses it.
+    model_id: str | None = None
+    #: The table's row, or None when the id is unknown or newer than the table.
+    model: Model | None = None
+    #: Where the id is written; None for a target model.
+    model_at: Location | None = None
+    #: Only literals reach the model.
+    pinned: bool = False
+    fields: Mapping[str, tuple[Choice, ...]] = field(default_factory=dict)
+    #: Where this request's `input_transformations` is read.
+    transformations_reads: tuple[Location, ...] = ()
+    #: The whole call and its text, when it is a plain call that a fix may rewrite.
+    call: Replacement | None = None
+    #: An empty stretch just after the last keyword argument, where `, name=value` can go.
+    next_keyword: Location | None = None
+    awaited: bool = False
+
+    def choices(self, path: str) -> tuple[Choice, ...]:
+        """Never empty. A member that nothing sets is absent, or unknown where its parent is."""
+        if found := self.fields.get(path):
+            return found
+        parent, dot, _ = path.rpartition(".")
+        return tuple(
+            Choice(
+                Marker.UNKNOWN if outer.value is Marker.UNKNOWN else Marker.ABSENT,
+                outer.at,
+                outer.when,
+            )
+            for outer in (self.choices(parent) if dot else (Choice(Marker.ABSENT, self.at),))
+        )
+
+    def members(self, path: str) -> list[str]:
+        """The keys that can be set directly under `path`."""
+        parts = (name.rpartition(".") for name in self.fields)
+        return [member for parent, _, member in parts if parent == path]
+
+    def together(self, *paths: str) -> Iterator[tuple[Choice, ...]]:
+        """The combinations of values that one run of the program can send."""
+        return self._extend((), frozenset(), paths)
+
+    def _extend(
+        self, chosen: tuple[Choice, ...], when: Conditions, paths: tuple[str, ...]
+    ) -> Iterator[tuple[Choice, ...]]:
+        if not paths:
+            yield chosen
+            return
+        for choice in self.choices(paths[0]):
+            both = when | choice.when
+            if len(dict(both)) == len(both):
+                yield from self._extend((*chosen, choice), both, paths[1:])
