@@ -1,0 +1,36 @@
+"""Parses one file into its summary."""
+
+from __future__ import annotations
+
+import gc
+import re
+import sys
+
+import libcst as cst
+
+from lint_thinking.syntax.statements import Lowering
+from lint_thinking.syntax.tree import RECURSION_LIMIT, Summary, UnreadableSource
+
+_PARSER_PLACE = re.compile(r"error at (\d+):(\d+): ")
+
+
+def summarize(text: str) -> Summary:
+    """`text` has `\\n` line ends and no byte order mark."""
+    sys.setrecursionlimit(max(sys.getrecursionlimit(), RECURSION_LIMIT))
+    collecting = gc.isenabled()
+    gc.disable()  # Collection halves the parser's speed and finds nothing in a tree.
+    try:
+        lowering = Lowering(text)
+        lowering.lower(cst.parse_module(text))
+    except cst.ParserSyntaxError as error:
+        reason = _PARSER_PLACE.sub("", error.message.removeprefix("parser error: "))
+        reason = "invalid syntax" if reason.startswith("expected one of") else reason
+        raise UnreadableSource(reason, error.raw_line, error.raw_column + 1) from None
+    except (cst.CSTValidationError, cst.CSTLogicError, SyntaxError) as error:
+        raise UnreadableSource(f"invalid syntax: {error}") from None
+    except RecursionError:
+        raise UnreadableSource("an expression is nested too deeply") from None
+    finally:
+        if collecting:
+            gc.enable()
+    return [lowering.rows, lowering.comments]

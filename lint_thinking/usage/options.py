@@ -1,0 +1,16 @@
+"""What the user can tell the analysis."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from lint_thinking.api.models import Catalogue
+
+
+@dataclass(frozen=True)
+class Options:
+    catalogue: Catalogue
+    target_models: tuple[str, ...] = ()
+    sdk_major: int | None = None
+    #: Dotted names of functions that take a request's fields as keywords.
+    wrappers: tuple[str, ...] = ()
