@@ -40,6 +40,15 @@ class Choice:
     def known(self) -> bool:
         return self.value is not Marker.ABSENT and self.value is not Marker.UNKNOWN
 
+    @property
+    def sent(self) -> bool:
+        """Known, and not JSON null, which the API takes as leaving the field out."""
+        return self.known and self.value is not None
+
+    @property
+    def number(self) -> float | None:
+        return self.value if type(self.value) in (int, float) else None
+
 
 @dataclass(frozen=True)
 class Turn:
@@ -95,6 +104,9 @@ class Request:
     #: An empty stretch just after the last keyword argument, where `, name=value` can go.
     next_keyword: Location | None = None
     awaited: bool = False
+    #: The statement around `call` and its text, from the first column of its first line, so with
+    #: its indentation. Only when it has its lines to itself and its whole value is the call.
+    statement: Replacement | None = None
 
     def choices(self, path: str) -> tuple[Choice, ...]:
         """Never empty. A member that nothing sets is absent, or unknown where its parent is."""
