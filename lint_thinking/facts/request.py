@@ -46,8 +46,22 @@ class Choice:
         return self.known and self.value is not None
 
     @property
+    def left_out(self) -> bool:
+        return self.value is Marker.ABSENT or self.value is None
+
+    @property
     def number(self) -> float | None:
         return self.value if type(self.value) in (int, float) else None
+
+    @property
+    def names(self) -> frozenset[str]:
+        """The members of `betas` or `context_management.edits`; none when they are unknown."""
+        return self.value if isinstance(self.value, frozenset) else frozenset()
+
+    @property
+    def turns(self) -> tuple[Turn, ...]:
+        """The entries of `messages`; none when they are unknown."""
+        return self.value if isinstance(self.value, tuple) else ()
 
 
 @dataclass(frozen=True)
