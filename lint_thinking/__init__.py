@@ -1,0 +1,22 @@
+"""Finds Python code that breaks Claude's thinking blocks.
+
+The names in `__all__` are the whole Python interface. Every submodule is private.
+"""
+
+# Nothing is imported until it is needed: `python -m lint_thinking` runs this file while the
+# checked folder is still first on the module path.
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from lint_thinking.library import Finding, InternalError, UsageError, check_requests, lint
+else:
+
+    def __getattr__(name):
+        if name not in __all__:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        import lint_thinking.library
+
+        return getattr(lint_thinking.library, name)
+
+
+__all__ = ["Finding", "InternalError", "UsageError", "check_requests", "lint"]
+__version__ = "0.1.0"

@@ -58,3 +58,53 @@ class Problem:
     fix: Fix | None = None
     #: The evidence that is missing, when the pattern is there but the harm is not shown.
     held_back: str | None = None
+
+
+@dataclass(frozen=True)
+class RelatedPlace:
+    """Another place that takes part in a finding."""
+
+    path: str
+    line: int
+    column: int
+    message: str
+    cell: int | None = None
+
+
+@dataclass(frozen=True)
+class Edit:
+    """New text for a stretch of the finding's file."""
+
+    line: int
+    column: int
+    end_line: int
+    end_column: int
+    text: str
+
+
+@dataclass(frozen=True)
+class SuggestedFix:
+    title: str
+    safe: bool
+    edits: tuple[Edit, ...]
+
+
+@dataclass(frozen=True)
+class Finding:
+    """What users get. The attributes are the fields of `--format json`."""
+
+    code: str
+    name: str
+    severity: Severity
+    message: str
+    url: str
+    #: Relative to the working directory, with forward slashes.
+    path: str
+    line: int
+    column: int
+    end_line: int
+    end_column: int
+    related: tuple[RelatedPlace, ...] = ()
+    fix: SuggestedFix | None = None
+    #: In a notebook, the cell, from 1. Lines then count within it.
+    cell: int | None = None

@@ -1,0 +1,108 @@
+"""The Python door. Users import these names from `lint_thinking`."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+from lint_thinking.engine import Invocation, Run, check_records
+from lint_thinking.findings import Finding
+from lint_thinking.project.config import Configuration
+from lint_thinking.project.outcome import Outcome
+from lint_thinking.settings import UsageError
+
+__all__ = ["Finding", "InternalError", "UsageError", "check_requests", "lint"]
+
+StrPath = str | os.PathLike[str]
+
+_RECORDS_NAME = "requests"
+
+
+class InternalError(Exception):
+    """A fault in lint-thinking itself. `findings` holds what was found in spite of it."""
+
+    def __init__(self, message: str, findings: Iterable[Finding] = ()) -> None:
+        super().__init__(message)
+        self.findings = list(findings)
+
+
+def lint(
+    paths: StrPath | Iterable[StrPath] = ".",
+    *,
+    select: Iterable[str] | None = None,
+    extend_select: Iterable[str] | None = None,
+    ignore: Iterable[str] | None = None,
+    strict: bool | None = None,
+    target_models: Iterable[str] | None = None,
+    config: StrPath | None = None,
+    isolated: bool = False,
+) -> list[Finding]:
+    """The findings that the command gives for these paths. Keywords act as its flags do.
+
+    It starts no process and writes no cache. Raises `UsageError` for a wrong argument or setting.
+    """
+    configuration = _configuration(
+        select, extend_select, ignore, strict, target_models, config, isolated
+    )
+    names = [paths] if isinstance(paths, str | os.PathLike) else paths
+    with Run(Invocation([os.fspath(name) for name in names], configuration)) as run:
+        return _findings(run.check())
+
+
+def check_requests(
+    records: Iterable[Mapping[str, Any]],
+    *,
+    select: Iterable[str] | None = None,
+    extend_select: Iterable[str] | None = None,
+    ignore: Iterable[str] | None = None,
+    strict: bool | None = None,
+    target_models: Iterable[str] | None = None,
+    config: StrPath | None = None,
+    isolated: bool = False,
+) -> list[Finding]:
+    """Checks request bodies, or `{"request": ..., "response": ...}` pairs, in the order sent.
+
+    A finding's `line` is its record's number, from 1.
+    """
+    from lint_thinking.recorded import from_objects
+
+    if isinstance(records, Mapping | str | bytes):
+        raise UsageError("check_requests takes a list of requests. Put a single one in a list.")
+    configuration = _configuration(
+        select, extend_select, ignore, strict, target_models, config, isolated
+    )
+    settings = configuration.for_folder(Path.cwd())
+    return _findings(check_records(from_objects(records, _RECORDS_NAME), _RECORDS_NAME, settings))
+
+
+def _configuration(
+    select: Iterable[str] | None,
+    extend_select: Iterable[str] | None,
+    ignore: Iterable[str] | None,
+    strict: bool | None,
+    target_models: Iterable[str] | None,
+    config: StrPath | None,
+    isolated: bool,
+) -> Configuration:
+    lists = {
+        "select": select,
+        "extend-select": extend_select,
+        "ignore": ignore,
+        "target-models": target_models,
+    }
+    flags: dict[str, object] = {
+        key: [words] if isinstance(words, str) else list(words)
+        for key, words in lists.items()
+        if words is not None
+    }
+    if strict is not None:
+        flags["strict"] = strict
+    return Configuration(flags, Path(config) if config else None, isolated)
+
+
+def _findings(outcome: Outcome) -> list[Finding]:
+    if outcome.failures:
+        raise InternalError("\n".join(map(str, outcome.failures)), outcome.findings)
+    return outcome.findings

@@ -1,0 +1,1 @@
+"""The files on disk: finding, reading, caching and fixing them, and the choices about them."""

@@ -1,0 +1,77 @@
+"""All that the analysis says about a project, before settings and comments narrow it."""
+
+from __future__ import annotations
+
+import json
+from dataclasses import astuple, dataclass, field
+from typing import Any
+
+from lint_thinking.findings import Fix, Location, Problem, Related, Replacement
+
+
+@dataclass(frozen=True)
+class Spot:
+    """A rule's problem, with what is needed to suppress it or to know it again."""
+
+    code: str
+    problem: Problem
+    #: The statement's lines, where a comment can suppress it.
+    first_line: int = 0
+    last_line: int = 0
+    #: The enclosing function or class.
+    scope: str = ""
+    #: Of the flagged code, whatever its layout.
+    digest: str = ""
+
+
+@dataclass(frozen=True)
+class Failure:
+    """A fault of our own."""
+
+    path: str
+    description: str
+    #: The rule whose check failed, if one did.
+    code: str | None = None
+
+    def __str__(self) -> str:
+        rule = f" in {self.code}" if self.code else ""
+        return f"{self.path}: internal error{rule}: {self.description}"
+
+
+@dataclass
+class Examination:
+    spots: list[Spot] = field(default_factory=list)
+    #: The comments that could be suppressions.
+    comments: list[Related] = field(default_factory=list)
+    requests: int = 0
+    conversations: int = 0
+    unresolved: list[Related] = field(default_factory=list)
+    bounds: list[str] = field(default_factory=list)
+    #: An examination with failures is never stored.
+    failures: list[Failure] = field(default_factory=list)
+
+    def encode(self) -> bytes:
+        return json.dumps(astuple(self)).encode()
+
+    @classmethod
+    def decode(cls, data: bytes) -> Examination:
+        spots, comments, requests, conversations, unresolved, bounds, _ = json.loads(data)
+        return cls(
+            [Spot(code, _problem(*problem), *rest) for code, problem, *rest in spots],
+            _related(comments),
+            requests,
+            conversations,
+            _related(unresolved),
+            bounds,
+        )
+
+
+def _related(rows: Any) -> list[Related]:
+    return [Related(Location(*at), message) for at, message in rows]
+
+
+def _problem(at: Any, message: str, related: Any, severity: Any, fix: Any, held: Any) -> Problem:
+    if fix:
+        title, safe, replacements = fix
+        fix = Fix(title, safe, tuple(Replacement(Location(*a), text) for a, text in replacements))
+    return Problem(Location(*at), message, tuple(_related(related)), severity, fix, held)

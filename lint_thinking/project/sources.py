@@ -1,0 +1,86 @@
+"""Hands a project's files to the analysis, parsing each at most once."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING
+
+from lint_thinking.project import parsing
+from lint_thinking.project.cache import Cache, code_version, key_of
+from lint_thinking.project.documents import Document
+from lint_thinking.syntax.limits import Refusal
+from lint_thinking.syntax.tree import Tree
+
+if TYPE_CHECKING:
+    from lint_thinking.project.workers import Workers
+
+#: Told what is being done, how much of it is finished, and how much there is.
+Progress = Callable[[str, int, int], None]
+
+
+class ProjectSources:
+    """With no workers it parses in this process."""
+
+    def __init__(
+        self,
+        documents: Mapping[str, Document],
+        cache: Cache,
+        workers: Workers | None,
+        progress: Progress,
+    ) -> None:
+        self.documents = documents
+        self.paths = sorted(documents)
+        self.refusals = {path: d.refusal for path, d in documents.items() if d.refusal}
+        self.failures: list[tuple[str, str]] = []
+        #: False once something happened that might not happen again.
+        self.repeatable = True
+        self._cache, self._workers, self._progress = cache, workers, progress
+        self._trees: dict[str, Tree | None] = dict.fromkeys(self.refusals)
+
+    def data(self, path: str) -> bytes:
+        return self.documents[path].code if path in self.documents else b""
+
+    def trees(self, paths: Sequence[str]) -> list[Tree]:
+        new = [p for p in dict.fromkeys(paths) if p in self.documents and p not in self._trees]
+        if new:
+            self._load(new)
+        return [tree for path in paths if (tree := self._trees.get(path))]
+
+    def _load(self, paths: list[str]) -> None:
+        texts, keys = {}, {}
+        for path in paths:
+            self._trees[path] = None
+            text = self.documents[path].decoded
+            if isinstance(text, Refusal):
+                self.refusals[path] = text
+                continue
+            keys[path] = key_of((code_version("syntax"), text.encode(errors="surrogatepass")))
+            if cached := self._cache.get(keys[path]):
+                self._take(path, cached)
+            else:
+                texts[path] = text
+        known = len(self._trees) - len(texts)
+        for done, (path, answer) in enumerate(self._parse(texts), known + 1):
+            self._progress("Parsing", done, len(self._trees))
+            if parsing.is_lasting(answer):
+                self._cache.put(keys[path], answer)
+            else:
+                self.repeatable = False
+            self._take(path, answer)
+        self._progress("Analysing", 0, 0)
+
+    def _parse(self, texts: Mapping[str, str]) -> Iterator[tuple[str, bytes]]:
+        if self._workers:
+            return self._workers.parse(texts)
+        return ((path, parsing.parse(text)) for path, text in texts.items())
+
+    def _take(self, path: str, answer: bytes) -> None:
+        document = self.documents[path]
+        kind, value = json.loads(answer)
+        if kind == "summary":
+            self._trees[path] = Tree(path, document.text, value)
+        elif kind == "fault":
+            self.failures.append((path, value))
+        else:
+            self.refusals[path] = document.merge_conflict() or Refusal(*value)
