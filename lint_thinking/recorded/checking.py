@@ -1,0 +1,107 @@
+"""Takes a log through both kinds of check, one record at a time, and words what they find."""
+
+from __future__ import annotations
+
+import sqlite3
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import closing
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from lint_thinking.api.models import Model
+from lint_thinking.findings import Location, Problem, Related, Severity
+from lint_thinking.recorded.excerpts import Change
+from lint_thinking.recorded.history import History
+from lint_thinking.recorded.prompt import Prompt, ShapeError, digest
+from lint_thinking.recorded.reading import Record
+from lint_thinking.recorded.single import request_problems
+from lint_thinking.recorded.store import Store
+
+if TYPE_CHECKING:
+    from lint_thinking.usage.options import Options
+
+
+def check_log(records: Iterable[Record], options: Options) -> Iterator[tuple[str, Problem]]:
+    """Rule codes with their problems, in the order of the records."""
+    with closing(Store()) as store:
+        history = History(store)
+        for record in records:
+            fault = record.fault
+            try:
+                for code, problem in () if fault else _check(record, options, history, store):
+                    # JSON can spell half a surrogate pair, which no output could encode.
+                    message = problem.message.encode(errors="replace").decode()
+                    yield code, replace(problem, message=message)
+            except ShapeError as error:
+                fault = f"the record is not in the shape of the Messages API: {error}"
+            except RecursionError:
+                fault = "the record is nested too deeply to check"
+            except sqlite3.Error as error:
+                message = f"the log was checked only up to here; its temporary file failed: {error}"
+                yield "THK001", Problem(record.at, message)
+                return
+            if fault:
+                yield "THK001", Problem(record.at, fault)
+
+
+def _check(
+    record: Record, options: Options, history: History, store: Store
+) -> Iterator[tuple[str, Problem]]:
+    model_id = spelt if isinstance(spelt := record.body.get("model"), str) else None
+    if model_id and options.catalogue.is_other_vendor(model_id):
+        return
+    prompt = Prompt.of(record.body)
+    ids = options.target_models or (model_id,)
+    models = [options.catalogue.find(name) if name else None for name in ids]
+
+    # A thread's history is on the server, so its continuations have no prefix to compare.
+    if _member(record.body, "thread", "type") != "continue":
+        for change, earlier in history.add(record, prompt):
+            if problem := _worded(change, earlier, record, prompt, models):
+                yield change.code, problem
+
+    conversation = prompt.messages[0].digest if prompt.messages else ""
+    for name, model in zip(ids, models, strict=True):
+        target = bool(options.target_models)
+        for code, found in request_problems(record, name, model, target=target):
+            place = found.at.path
+            message = f"{place}: {found.message}" if "[" in place else found.message
+            if store.first_time(digest(conversation, message)):
+                yield code, Problem(record.at, message, severity=found.severity)
+
+
+def _worded(
+    change: Change,
+    earlier: Location | None,
+    record: Record,
+    prompt: Prompt,
+    models: list[Model | None],
+) -> Problem | None:
+    message = f"`{change.path}` {change.what}"
+    related: tuple[Related, ...] = ()
+    if earlier and earlier != record.at:
+        column = f", column {earlier.column}" if earlier.line == record.at.line else ""
+        message += f", compared with the record on line {earlier.line}{column}"
+        related = (Related(earlier, "the earlier record"),)
+    if change.invalid_from is None:
+        return Problem(record.at, f"{message}; the turn does not go back as it came", related)
+
+    count = sum(len(turn.seals) for turn in prompt.messages[change.invalid_from :])
+    message += f"; this invalidates {count} thinking block{'s' * (count != 1)}"
+    severity: Severity = "warning"
+    behavior = _member(record.body, "thinking", "block_binding", "prefix_mismatch_behavior")
+    if all(model and model.prefix_check is False for model in models):
+        message += " on models that check the prefix, and restarts the cache on this one"
+    elif behavior != "drop_block":
+        message, severity = f"{message}, so the API returns a 400", "error"
+    elif change.code == "THK106":
+        return None  # The guide's own remedy for a summary that keeps recent turns.
+    else:
+        message += ", which the API drops"
+    return Problem(record.at, message, related, severity)
+
+
+def _member(value: object, *keys: str) -> object:
+    for key in keys:
+        value = value.get(key) if isinstance(value, Mapping) else None
+    return value
