@@ -11,7 +11,7 @@ import libcst as cst
 from lint_thinking.syntax.statements import Lowering
 from lint_thinking.syntax.tree import RECURSION_LIMIT, Summary, UnreadableSource
 
-_PARSER_PLACE = re.compile(r"error at (\d+):(\d+): ")
+_PARSER_PLACE = re.compile(r" at byte range \d+\.\.\d+")
 
 
 def summarize(text: str) -> Summary:
@@ -23,8 +23,7 @@ def summarize(text: str) -> Summary:
         lowering = Lowering(text)
         lowering.lower(cst.parse_module(text))
     except cst.ParserSyntaxError as error:
-        reason = _PARSER_PLACE.sub("", error.message.removeprefix("parser error: "))
-        reason = "invalid syntax" if reason.startswith("expected one of") else reason
+        reason = _PARSER_PLACE.sub("", error.message)
         raise UnreadableSource(reason, error.raw_line, error.raw_column + 1) from None
     except (cst.CSTValidationError, cst.CSTLogicError, SyntaxError) as error:
         raise UnreadableSource(f"invalid syntax: {error}") from None

@@ -12,7 +12,9 @@ _HELD_RESOURCE = re.compile(rb"(?:=|return)\s[^\n=]*(?:[cC]lient|beta|\))\.messa
 _BEDROCK_CALL = re.compile(rb"\.(?:converse|invoke_model)(?:_stream|_with_response_stream)?\b")
 _GATEWAY_CALL = re.compile(rb"(?:\blitellm\.|\bfrom litellm import [^\n]*)a?completion\b")
 _CHAT_MODEL = re.compile(rb"Chat(?:Anthropic|Bedrock)\w*\(|init_chat_model\(")
-_THINKING_TEST = re.compile(rb"""type["')\]]*\s*(?:[=!]=|(?:not )?in\s*[(\[{])\s*["']thinking["']""")
+_THINKING_TEST = re.compile(
+    rb"""type["')\]]*\s*(?:[=!]=|(?:not )?in\s*[(\[{])\s*["']thinking["']"""
+)
 _WIRE_WORDS = (b"redacted_thinking", b"thinking_delta", b"signature_delta", b"ThinkingBlock")
 _QUOTED_ROLE = re.compile(rb"""["']role["']""")
 _LIST_EDIT = re.compile(rb"(?:messages|history)\[(?:-\w+:|:\d)|del \w*(?:messages|history)\[")

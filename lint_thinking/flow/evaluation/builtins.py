@@ -1,0 +1,269 @@
+"""Works out operators, string methods, builtins and the usual ways to declare a default."""
+
+from __future__ import annotations
+
+import operator
+import re
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Any
+
+from lint_thinking.flow.evaluation import contents, truth
+from lint_thinking.flow.evaluation.outcomes import (
+    ABSENT,
+    Frame,
+    Outcome,
+    Place,
+    Ref,
+    Sample,
+    Unknown,
+    bounded,
+    either,
+    is_constant,
+    is_unknown,
+    select,
+    under,
+)
+from lint_thinking.flow.values import Value
+from lint_thinking.flow.writes import keyword, positional
+from lint_thinking.syntax.tree import Node
+
+if TYPE_CHECKING:
+    from lint_thinking.flow.evaluation.evaluator import Evaluator
+
+_OPERATORS: dict[str, Callable[[Any, Any], Any]] = {
+    "+": operator.add, "-": operator.sub, "*": operator.mul, "/": operator.truediv,
+    "//": operator.floordiv,
+}  # fmt: skip
+_FUNCTIONS: dict[str, Callable[..., Any]] = {
+    "int": int, "float": float, "str": str, "len": len, "min": min, "max": max, "round": round,
+}  # fmt: skip
+_TEXT_METHODS = frozenset(
+    "lower upper casefold strip lstrip rstrip startswith endswith replace split rsplit partition "
+    "rpartition removeprefix removesuffix find isdigit group groups".split()
+)
+_SEARCHES = ("search", "match", "fullmatch")
+_DECLARATIONS = ("field", "Field", "Option", "Argument")
+#: A repeated group can take exponential time, even on a short string.
+_REPEATED_GROUP = re.compile(r"\)[*+{]")
+_LARGEST = 10**12
+_LONGEST = 2000
+
+
+def _applied(function: Callable[..., Any], values: Sequence[Any]) -> Any:
+    try:
+        result = function(*values)
+    except (TypeError, ValueError, ArithmeticError, LookupError, AttributeError, re.error):
+        return ABSENT
+    if isinstance(result, (str, list, tuple)):
+        return (
+            ABSENT if len(result) > _LONGEST else tuple(result) if type(result) is list else result
+        )
+    return ABSENT if isinstance(result, int) and abs(result) > _LARGEST else result
+
+
+def _combine(
+    ev: Evaluator, place: Place, operands: list[list[Outcome]], function: Callable[..., Any]
+) -> list[Outcome]:
+    rows = [Outcome(())]
+    for operand in operands:
+        rows = bounded(
+            Outcome((*row.value, o.value), o.when, row.origin or o.origin)
+            for row in rows
+            for o in under(row.when, operand)
+        )
+    found = []
+    for row in rows:
+        values = [contents.constants(ev, v) or v if isinstance(v, Ref) else v for v in row.value]
+        result = _applied(function, values) if all(map(is_constant, values)) else ABSENT
+        if result is ABSENT:
+            result = ev.unknown(*place, *values)[0].value
+        found.append(Outcome(result, row.when, row.origin))
+    return bounded(found)
+
+
+def computed(
+    ev: Evaluator, node: Node, parts: list[Node], frame: Frame | None, function: Callable[..., Any]
+) -> list[Outcome]:
+    return _combine(ev, Place(node, frame), [ev.evaluate(p, frame) for p in parts], function)
+
+
+def fold(
+    ev: Evaluator, node: Node, operands: list[list[Outcome]], frame: Frame | None
+) -> list[Outcome]:
+    def apply(left: Any, right: Any) -> Any:
+        numbers = isinstance(left, (int, float)) and isinstance(right, (int, float))
+        return _OPERATORS[node.value](left, right) if numbers or node.value == "+" else ABSENT
+
+    found = operands[0]
+    for operand in operands[1:]:
+        found = _combine(ev, Place(node, frame), [found, operand], apply)
+    return found
+
+
+def call(ev: Evaluator, node: Node, frame: Frame | None) -> list[Outcome] | None:
+    """None for a call that is not modelled here."""
+    callee, given = node.kids[0], positional(node)
+    if any(argument.kind == "star" for argument in given):
+        return None
+    if node.name == "getenv" or callee.text.endswith("environ.get"):
+        default = given[1] if len(given) > 1 else keyword(node, "default")
+        setting = ev.unknown(node, None)
+        return either(node, [setting, ev.evaluate(default, frame)]) if default else setting
+    if node.name == "dumps" and given:
+        return ev.evaluate(given[0], frame)
+    if node.name in _DECLARATIONS:
+        default = given[0] if given else keyword(node, "default")
+        return ev.evaluate(default, frame) if default else None
+    if callee.kind == "attr":
+        return _method(ev, node, given, frame)
+    bindings = ev.graph.scopes.reaching(callee) if callee.kind == "name" else []
+    if not given or (bindings and node.name not in ("cast", "deepcopy")):
+        return None
+    return _function(ev, node, given, frame)
+
+
+def _function(
+    ev: Evaluator, node: Node, given: list[Node], frame: Frame | None
+) -> list[Outcome] | None:
+    name, first = node.name, given[0]
+    if name in _FUNCTIONS:
+        return computed(ev, node, given, frame, _FUNCTIONS[name])
+    if name == "cast":
+        return ev.evaluate(given[-1], frame)
+    if name == "bool":
+        return truth.holds(ev, first, frame)
+    if name in ("any", "all") and first.kind == "comp":
+        ways = truth.holds(ev, first.kids[0], frame)
+        ways = ways if name == "any" else truth.negated(ways)
+        filters = [truth.holds(ev, test, frame) for c in first.kids[1:] for test in c.kids[2:]]
+        loops = [(clause, frame) for clause in first.kids[1:]]
+        ways = truth.exists(truth.every([*filters, ways]), loops)
+        return ways if name == "any" else truth.negated(ways)
+    if name == "isinstance" and len(given) == 2:
+        return bounded(
+            way
+            for o in ev.evaluate(first, frame)
+            for way in under(o.when, truth.is_instance(ev, o.value, given[1], Place(node, frame)))
+        )
+    if name in ("getattr", "hasattr") and len(given) > 1:
+        found = contents.looked_up(ev, first, given[1], frame)
+        if name == "getattr":
+            return _or_default(ev, found, given[2:], frame)
+        if all(isinstance(o.value, Sample) for o in ev.evaluate(first, frame)):
+            return [Outcome(o.value is not ABSENT, o.when) for o in found]
+    if name in ("dict", "deepcopy") and len(node.kids) == 2:
+        copied = ev.evaluate(first, frame)
+        return copied if any(isinstance(o.value, Sample) for o in copied) else None
+    return None
+
+
+def _or_default(
+    ev: Evaluator, found: list[Outcome], default: list[Node], frame: Frame | None
+) -> list[Outcome]:
+    fallback = ev.evaluate(default[0], frame) if default else [Outcome(None)]
+
+    def results(outcome: Outcome) -> list[Outcome]:
+        if isinstance(outcome.value, Unknown) and default and not outcome.value.doubtful:
+            return either((outcome.value.identity, "set"), [[outcome], fallback])
+        return fallback if outcome.value is ABSENT else [outcome]
+
+    return bounded(result for o in found for result in under(o.when, results(o)))
+
+
+def _method(
+    ev: Evaluator, node: Node, given: list[Node], frame: Frame | None
+) -> list[Outcome] | None:
+    name, receiver = node.name, node.kids[0].kids[0]
+    if name in _TEXT_METHODS:
+        return computed(ev, node, [receiver, *given], frame, lambda v, *a: getattr(v, name)(*a))
+    if name in _SEARCHES and given:
+        return _search(ev, node, given, frame)
+    if name not in ("get", "pop", "setdefault", "items", "copy", *ev.graph.library.same_data):
+        return None
+    bases = ev.evaluate(receiver, frame)
+    if any(
+        isinstance(o.value, Ref) and o.value.value.kind in ("instance", "module") for o in bases
+    ):
+        return None
+    if name in ("get", "pop", "setdefault"):
+        if not given:
+            return None
+        return _or_default(ev, contents.looked_up(ev, receiver, given[0], frame), given[1:], frame)
+    if name == "items":
+        return _pairs(ev, bases, Place(node, frame))
+    return bases if name != "copy" or any(isinstance(o.value, Sample) for o in bases) else None
+
+
+def _pairs(ev: Evaluator, bases: list[Outcome], read: Place) -> list[Outcome] | None:
+    base = bases[0].value if len(bases) == 1 else None
+    keys = tuple(base.members) if isinstance(base, Sample) else contents.constants(ev, base)
+    if keys is None:
+        return None
+    values = [contents.members(ev, bases, key, read) for key in keys]
+    if any(len(value) != 1 for value in values):
+        return None
+    return [Outcome(tuple((key, v[0].value) for key, v in zip(keys, values, strict=True)))]
+
+
+def _search(
+    ev: Evaluator, node: Node, given: list[Node], frame: Frame | None
+) -> list[Outcome] | None:
+    receiver = node.kids[0].kids[0]
+    if receiver.name == "re" and len(given) > 1:
+        source, pattern, subject = node, given[0], given[1]
+    else:
+        made = [value.node for value in ev.graph.values(receiver)]
+        if len(made) != 1 or made[0].name != "compile" or not positional(made[0]):
+            return None
+        source, pattern, subject = made[0], positional(made[0])[0], given[0]
+    flags = re.IGNORECASE if re.search(r"\bre\.I(GNORECASE)?\b", source.text) else 0
+
+    def search(expression: str, text: str) -> Any:
+        risky = _REPEATED_GROUP.search(expression) or len(re.findall(r"[*+]", expression)) > 6
+        return (
+            ABSENT if risky or len(text) > 200 else getattr(re, node.name)(expression, text, flags)
+        )
+
+    return computed(ev, node, [pattern, subject], frame, search)
+
+
+def comprehended(ev: Evaluator, ref: Ref, key: Any) -> list[Outcome]:
+    """One member of a dict comprehension that copies another dict's entries, perhaps filtered."""
+    node, frame = ref.value.node, ref.frame
+    pair, clause = node.kids[:2]
+    target = clause.kids[0]
+    if not ref.value.sources or target.kind != "tuple" or pair.kids[1].text != target.kids[-1].text:
+        return [Outcome(Unknown((node, key)))]
+    source = ref.value.sources[0]
+    found = contents.members(ev, ev.evaluate(source, frame), key, Place(source, frame))
+    tests = [test.text for test in clause.kids[2:]]
+    if tests not in ([], [f"{pair.kids[1].text} is not None"], [pair.kids[1].text]):
+        return [o if o.value is ABSENT else Outcome(Unknown((node, key))) for o in found]
+    kept = [Outcome(o.value is not None or not tests, o.when) for o in found]
+    return select(kept, [o for o in found if o.value is not None or not tests], [Outcome(ABSENT)])
+
+
+def _option_defaults(ev: Evaluator, options: list[Node], name: str) -> list[list[Outcome]]:
+    flag, found = "--" + name.replace("_", "-"), []
+    for option in options:
+        if any(kid.kind == "const" and kid.value in (flag, name) for kid in option.kids[1:]):
+            default, choices = keyword(option, "default"), keyword(option, "choices")
+            found += [ev.evaluate(default)] if default else []
+            for menu in ev.evaluate(choices) if choices else ():
+                listed = contents.constants(ev, menu.value) or ()
+                found += [[Outcome(item, origin=choices)] for item in listed]
+    return found
+
+
+def defaults_of(ev: Evaluator, parameter: Node) -> list[list[Outcome]]:
+    """A parameter's own default, and that of a command-line option which fills it."""
+    decorators = [d for d in parameter.parent.parent.kids[0].kids if d.name == "option"]
+    own = [ev.evaluate(parameter.kids[1])] if parameter.kids[1] else []
+    return own + _option_defaults(ev, decorators, parameter.name)
+
+
+def option_defaults(ev: Evaluator, value: Value, key: Any) -> list[list[Outcome]]:
+    if value.node.name != "parse_args" or value.path or is_unknown(key):
+        return []
+    options = [access.parent for access in value.node.tree.named("attr", "add_argument")]
+    return _option_defaults(ev, options, str(key))

@@ -1,0 +1,308 @@
+"""Evaluates names, operators and calls of the project's functions."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+
+from lint_thinking.flow.calls import Link, is_method, own_nodes
+from lint_thinking.flow.control import enclosing, leaves
+from lint_thinking.flow.evaluation import builtins, contents, truth
+from lint_thinking.flow.evaluation.outcomes import (
+    ABSENT,
+    Frame,
+    Outcome,
+    Place,
+    Ref,
+    Unknown,
+    bounded,
+    either,
+    frame_of,
+    is_constant,
+    select,
+    undecided,
+    under,
+)
+from lint_thinking.flow.graph import Graph
+from lint_thinking.flow.scopes import assigned, binder
+from lint_thinking.flow.values import Value
+from lint_thinking.syntax.tree import Node
+
+_DEEPEST = 120
+_MOST_CALLERS = 12
+#: Expressions that one evaluator works out before it answers "unknown".
+_FUEL = 20_000
+_ASSUMABLE = ("name", "attr", "index", "call")
+
+
+class Evaluator:
+    """Subclasses say what is assumed."""
+
+    #: Whether to look at a function's callers and at what other methods store.
+    looks_outside = True
+
+    def __init__(self, graph: Graph) -> None:
+        self.graph = graph
+        self._known: dict[tuple[Node, Frame | None], list[Outcome]] = {}
+        self.gates: dict[tuple[Node, Frame | None], list[Outcome]] = {}
+        self._depth = 0
+
+    def assumed(self, node: Node, frame: Frame | None) -> list[Outcome] | None:
+        return None
+
+    def doubts(self, node: Node) -> bool:
+        """Whether an expression that cannot be worked out may depend on what is assumed."""
+        return False
+
+    def is_assumed(self, value: object) -> bool:
+        return isinstance(value, Unknown) and value.doubtful
+
+    def unknown(self, node: Node, frame: Frame | None, *inputs: object) -> list[Outcome]:
+        doubtful = any(self.is_assumed(value) for value in inputs)
+        return [Outcome(Unknown((node.scope, node.text, frame), doubtful), origin=node)]
+
+    def evaluate(self, node: Node, frame: Frame | None = None) -> list[Outcome]:
+        key = (node, frame)
+        if key in self._known:
+            return self._known[key]
+        self._known[key] = self.unknown(node, frame)  # What a cycle sees.
+        if self._depth > _DEEPEST or len(self._known) > _FUEL:
+            return self._known.pop(key)
+        self._depth += 1
+        found = self.assumed(node, frame) if node.kind in _ASSUMABLE else None
+        if found is None:
+            method: Callable[[Node, Frame | None], list[Outcome]]
+            method = getattr(self, f"_{node.kind}", self.unknown)
+            found = method(node, frame)
+        self._depth -= 1
+        self._known[key] = found
+        return found
+
+    def from_graph(self, node: Node, frame: Frame | None) -> list[Outcome]:
+        values = self.graph.values(node) if self.looks_outside or node.kind != "call" else []
+        if len(values) != 1 or values[0].kind == "scalar":
+            return self.unknown(node, frame)
+        return [Outcome(Ref(values[0], frame), origin=node)]
+
+    _list = _tuple = _set = _dict = _comp = _function = _class = from_graph
+
+    def _const(self, node: Node, frame: Frame | None) -> list[Outcome]:
+        return [Outcome(node.value, origin=node)]
+
+    def _none(self, node: Node, frame: Frame | None) -> list[Outcome]:
+        return [Outcome(None, origin=node)]
+
+    def _walrus(self, node: Node, frame: Frame | None) -> list[Outcome]:
+        return self.evaluate(node.kids[-1], frame)
+
+    def _name(self, node: Node, frame: Frame | None) -> list[Outcome]:
+        bindings = self.graph.scopes.reaching(node)
+        if not bindings:
+            return self.follow_values(node)
+        local = all(binding.scope is node.scope or binding.kind == "param" for binding in bindings)
+        found = self.bound(bindings, node if local else None, frame)
+        return [_passing(outcome, Place(node, frame)) for outcome in found]
+
+    def bound(self, bindings: list[Node], use: Node | None, frame: Frame | None) -> list[Outcome]:
+        """Later bindings replace earlier ones, where they run."""
+        found: list[Outcome] = []
+        for binding in bindings:
+            home = binding.parent.parent if binding.kind == "param" else binding.scope
+            inner = frame_of(home, frame)
+            values = self.evaluate(binding, inner)
+            if binding.kind == "param" or len(bindings) == 1:
+                found = values
+            elif home is not self.graph.scopes.owner(binding) or (
+                use and binding.order > use.order
+            ):
+                found = select(undecided(binding), values, found)
+            else:
+                found = select(truth.gate(self, binding, use, inner), values, found)
+        return found
+
+    def follow_values(self, node: Node) -> list[Outcome]:
+        """For an imported name: evaluate the bindings that the graph leads to."""
+        self.graph.values(node)
+        cell, seen = self.graph.cell(node), set()
+        while len(cell.inputs) == 1 and cell.inputs[0] not in seen:
+            cell = cell.inputs[0]
+            seen.add(cell)
+            if cell.owner and cell.owner.kind == "module":
+                return self.in_module(cell.owner, cell.key, node)
+        return self.from_graph(node, None)
+
+    def in_module(self, module: Value, name: str, node: Node) -> list[Outcome]:
+        self.graph.field(module, name)
+        inputs = [cell.node for cell in self.graph.heap.field(module, name).inputs if cell.node]
+        bindings = [source for source in inputs if source.kind != "attr"]
+        if not bindings:
+            return self.from_graph(node, None)
+        stores = [
+            value for source in inputs if source.kind == "attr" and (value := assigned(source))
+        ]
+        later = [self.evaluate(value) for value in stores]
+        return either((module, name), [self.bound(bindings, None, None), *later])
+
+    def _alias(self, node: Node, frame: Frame | None) -> list[Outcome]:
+        return self.follow_values(node)
+
+    def _bind(self, node: Node, frame: Frame | None) -> list[Outcome]:
+        made_by = node.parent
+        if made_by.kind == "augment":
+            before = self._name(node, frame)
+            objects = [o for o in before if isinstance(o.value, Ref)]
+            operands = [
+                [o for o in before if o not in objects],
+                self.evaluate(made_by.kids[1], frame),
+            ]
+            return [*objects, *builtins.fold(self, made_by, operands, frame)]
+        return self.received(node, frame)
+
+    def received(self, target: Node, frame: Frame | None) -> list[Outcome]:
+        parent = target.parent
+        if value := assigned(target):
+            return self.evaluate(value, frame)
+        if parent.kind in ("for", "clause"):
+            return contents.each_item(self, parent, frame)
+        if parent.kind in ("tuple", "list") and not any(k.kind == "star" for k in parent.kids):
+            whole = self.received(parent, frame)
+            return contents.members(self, whole, parent.kids.index(target), Place(target, frame))
+        if parent.kind == "is_any" and binder(parent).kind == "is_any" and not parent.kids[0]:
+            case = enclosing(parent, "case")
+            if case and parent is case.kids[0]:
+                return self.evaluate(case.parent.kids[0], frame)
+        return self.from_graph(target, frame) if self.looks_outside else self.unknown(target, frame)
+
+    def _param(self, node: Node, frame: Frame | None) -> list[Outcome]:
+        function = node.parent.parent
+        if node is node.parent.kids[0] and is_method(function) and node.name in ("self", "cls"):
+            top = self.graph.classes.ancestry(function.scope)[-1]
+            return either(top, ([Outcome(Ref(value))] for value in self.graph.values(node)))
+        if frame:
+            return self._passed(frame.link, node, frame.outer)
+        if not self.looks_outside:
+            return self.unknown(node, frame)
+        if links := self.callers(function):
+            return either(function, (self._from_caller(link, node) for link in links))
+        given = [Outcome(Ref(value), origin=node) for value in self.graph.values(node)]
+        given = [o for o in given if o.value.value.node is node or o.value.value.kind == "instance"]
+        defaults = builtins.defaults_of(self, node)
+        return either(node, [given[:1] or self.unknown(node, None), *defaults])
+
+    def callers(self, function: Node) -> list[Link]:
+        """In the order that the branching point `function` numbers them."""
+        links = [link for link in self.graph.callers(function) if link.site not in function]
+        return links[:_MOST_CALLERS]
+
+    def _from_caller(self, link: Link, parameter: Node) -> Iterator[Outcome]:
+        passed = self._passed(link, parameter, None)
+        return iter(select(truth.gate(self, link.site, None, None), passed, []))
+
+    def _passed(self, link: Link, parameter: Node, outer: Frame | None) -> list[Outcome]:
+        if argument := link.given.get(parameter):
+            return self.evaluate(argument, frame_of(argument.scope, outer))
+        if parameter.value[0] == "*":
+            return [Outcome(Ref(self.graph.calls.collected(link, parameter), outer))]
+        default = parameter.kids[1]
+        found = self.evaluate(default) if default else self.unknown(parameter, outer)
+        if any(argument.kind == "star" for argument in link.arguments):
+            found = self.unknown(parameter, outer)
+        for spread in link.spreads:
+            given = self.evaluate(spread, outer)
+            given = contents.members(self, given, parameter.name, Place(spread, outer))
+            found = contents.overlaid(found, given)
+        return found
+
+    def _attr(self, node: Node, frame: Frame | None) -> list[Outcome]:
+        bases = self.evaluate(node.kids[0], frame)
+        if any(isinstance(o.value, Ref) and o.value.value.kind == "instance" for o in bases):
+            if links := self.graph.callees(node):
+                return self.returned(links, frame)
+        return self._present(contents.members(self, bases, node.value, Place(node, frame)), node)
+
+    def _index(self, node: Node, frame: Frame | None) -> list[Outcome]:
+        return self._present(contents.looked_up(self, node.kids[0], node.kids[1], frame), node)
+
+    def _present(self, found: list[Outcome], node: Node) -> list[Outcome]:
+        return [o for o in found if o.value is not ABSENT] or self.unknown(node, None)
+
+    def _slice(self, node: Node, frame: Frame | None) -> list[Outcome]:
+        return builtins.computed(self, node, node.kids, frame, lambda v, *ends: v[slice(*ends)])
+
+    def _text(self, node: Node, frame: Frame | None) -> list[Outcome]:
+        return builtins.computed(self, node, node.kids, frame, lambda *p: "".join(map(str, p)))
+
+    def _negative(self, node: Node, frame: Frame | None) -> list[Outcome]:
+        return builtins.computed(self, node, node.kids, frame, lambda number: -number)
+
+    def _binary(self, node: Node, frame: Frame | None) -> list[Outcome]:
+        operands = [self.evaluate(kid, frame) for kid in node.kids]
+        if any(contents.is_container(o.value) for operand in operands for o in operand):
+            return self.from_graph(node, frame)
+        return builtins.fold(self, node, operands, frame)
+
+    def _ifexp(self, node: Node, frame: Frame | None) -> list[Outcome]:
+        body, test, otherwise = node.kids
+        return bounded(
+            outcome
+            for way in truth.holds(self, test, frame)
+            for outcome in under(way.when, self.evaluate(body if way.value else otherwise, frame))
+        )
+
+    def _or(self, node: Node, frame: Frame | None) -> list[Outcome]:
+        found = self.evaluate(node.kids[-1], frame)
+        for operand in reversed(node.kids[:-1]):
+            found = bounded(
+                result
+                for outcome in self.evaluate(operand, frame)
+                for way in truth.of_outcome(self, outcome, operand)
+                for result in under(
+                    way.when, [outcome] if way.value is (node.kind == "or") else found
+                )
+            )
+        return found
+
+    _and = _or
+
+    def _not(self, node: Node, frame: Frame | None) -> list[Outcome]:
+        return truth.negated(truth.holds(self, node.kids[0], frame))
+
+    def _compare(self, node: Node, frame: Frame | None) -> list[Outcome]:
+        return truth.compared(self, node, frame)
+
+    def _call(self, node: Node, frame: Frame | None) -> list[Outcome]:
+        found = builtins.call(self, node, frame)
+        if found is not None:
+            return found
+        if links := self.graph.callees(node):
+            if links[0].function.value not in ("__init__", "__post_init__"):
+                return self.returned(links, frame)
+        values = self.graph.values(node)
+        if values and all(value.kind != "opaque" for value in values):
+            return self.from_graph(node, frame)
+        inputs = [kid.kids[0] if kid.kind == "keyword" else kid for kid in node.kids[1:]]
+        inputs += node.kids[0].kids[:1]
+        given = [o.value for kid in inputs for o in self.evaluate(kid, frame)]
+        if any(map(self.is_assumed, given)) or all(map(is_constant, given)):
+            return self.unknown(node, frame, *given)
+        return self.from_graph(node, frame)
+
+    def returned(self, links: list[Link], frame: Frame | None) -> list[Outcome]:
+        return either(links[0].site, (self._result(link, frame) for link in links[:_MOST_CALLERS]))
+
+    def _result(self, link: Link, outer: Frame | None) -> list[Outcome]:
+        function, frame = link.function, Frame(link, outer)
+        returns = own_nodes(function, "return")
+        if frame_of(function, outer) or not returns or own_nodes(function, "yield", "yieldfrom"):
+            return self.unknown(link.site, outer)
+        found = [] if leaves(function.kids[-1]) else [Outcome(None, origin=function)]
+        for statement in reversed(returns):
+            gate = truth.gate(self, statement, None, frame, early_exits=False)
+            taken = any(way.value for way in gate)
+            found = select(gate, self.evaluate(statement.kids[0], frame) if taken else [], found)
+        return found
+
+
+def _passing(outcome: Outcome, place: Place) -> Outcome:
+    if isinstance(outcome.value, Ref):
+        return outcome._replace(value=outcome.value.via(place))
+    return outcome

@@ -1,0 +1,147 @@
+"""What evaluation yields, and how the results of different branches are kept apart."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Hashable, Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from lint_thinking.flow.calls import Link
+from lint_thinking.flow.values import Value
+from lint_thinking.syntax.tree import Node
+
+#: Pairs of a branching point and the way taken there.
+When = frozenset[tuple[Hashable, Hashable]]
+ALWAYS: When = frozenset()
+#: Marks a branch whose test depends on what was assumed, but could not be worked out.
+DOUBT: When = frozenset({("doubt", True)})
+
+_MOST_OUTCOMES = 40
+_MOST_ALIKE = 4
+
+
+class Frame(NamedTuple):
+    """A call that is being evaluated, inside another."""
+
+    link: Link
+    outer: Frame | None
+
+
+def frame_of(scope: Node, frame: Frame | None) -> Frame | None:
+    while frame and frame.link.function is not scope:
+        frame = frame.outer
+    return frame
+
+
+class Place(NamedTuple):
+    node: Node
+    frame: Frame | None = None
+
+
+@dataclass(frozen=True)
+class Ref:
+    """An object, with the expressions that it has passed through since it was made."""
+
+    value: Value
+    frame: Frame | None = None
+    trail: tuple[Place, ...] = ()
+
+    def via(self, *places: Place) -> Ref:
+        return Ref(self.value, self.frame, (*self.trail, *places))
+
+
+@dataclass(frozen=True)
+class Unknown:
+    """Two unknowns with one `identity` are the same value."""
+
+    identity: Hashable
+    doubtful: bool = False
+
+
+@dataclass(frozen=True, eq=False)
+class Sample:
+    """A made-up object to try code on. Any member that is not listed is absent."""
+
+    members: Mapping[str, Any]
+    classes: frozenset[str] = field(default_factory=frozenset)
+
+
+class _Absent:
+    def __repr__(self) -> str:
+        return "ABSENT"
+
+
+ABSENT = _Absent()
+
+
+class Outcome(NamedTuple):
+    #: A Python constant or a tuple of them, `ABSENT`, a `Ref`, an `Unknown` or a `Sample`.
+    value: Any
+    when: When = ALWAYS
+    #: Where the value is written.
+    origin: Node | None = None
+    #: The pair, keyword or statement that last put it under a key.
+    site: Node | None = None
+
+
+def is_unknown(value: object) -> bool:
+    if isinstance(value, Ref):
+        return value.value.kind in ("opaque", "external")
+    return isinstance(value, Unknown)
+
+
+def is_constant(value: object) -> bool:
+    return not isinstance(value, (Ref, Unknown, Sample, _Absent))
+
+
+def identity(value: Ref | Unknown) -> Hashable:
+    return value.value if isinstance(value, Ref) else value.identity
+
+
+def both(first: When, second: When) -> When | None:
+    """None when the two cannot hold in one run."""
+    if not first or not second:
+        return first or second
+    union = first | second
+    return union if len(dict(union)) == len(union) else None
+
+
+def under(when: When, outcomes: Iterable[Outcome]) -> Iterator[Outcome]:
+    for outcome in outcomes:
+        if (joint := both(when, outcome.when)) is not None:
+            yield Outcome(outcome.value, joint, outcome.origin, outcome.site)
+
+
+def either(point: Hashable, options: Iterable[Iterable[Outcome]]) -> list[Outcome]:
+    """One of several things, chosen at `point`."""
+    groups = list(options)
+    if len(groups) == 1:
+        return list(groups[0])
+    return bounded(
+        outcome
+        for way, group in enumerate(groups)
+        for outcome in under(frozenset({(point, way)}), group)
+    )
+
+
+def undecided(point: Hashable, extra: When = ALWAYS) -> list[Outcome]:
+    return [Outcome(way, extra | {(point, way)}) for way in (True, False)]
+
+
+def select(gate: Iterable[Outcome], yes: list[Outcome], no: list[Outcome]) -> list[Outcome]:
+    return bounded(o for test in gate for o in under(test.when, yes if test.value else no))
+
+
+def bounded(outcomes: Iterable[Outcome]) -> list[Outcome]:
+    """Keeps the work linear. What is left out can hide a value, but never invents one."""
+    kept: dict[Outcome, None] = {}
+    alike: Counter[Hashable] = Counter()
+    for outcome in outcomes:
+        kind = (outcome.value, outcome.site) if not is_unknown(outcome.value) else None
+        if outcome not in kept and alike[kind] < _MOST_ALIKE:
+            alike[kind] += 1
+            kept[outcome] = None
+            if len(kept) == _MOST_OUTCOMES:
+                break
+    return list(kept)

@@ -1,0 +1,124 @@
+"""The project's files, parsed only when the analysis asks for them."""
+
+from __future__ import annotations
+
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+from functools import cached_property
+from posixpath import dirname
+
+from lint_thinking.flow.sources import Sources
+from lint_thinking.syntax.tree import Tree
+
+#: Bytes of source parsed beyond the files that the analysis starts from.
+SOURCE_BUDGET = 1_200_000
+#: In a project above the budget, a word found in more files than this is too common to follow.
+_COMMON = 6
+_WORD_BYTES = bytes(b if chr(b).isalnum() or b == 95 or b > 127 else 32 for b in range(256))
+_SOURCE_FOLDERS = ("src", "lib")
+
+
+class Program:
+    def __init__(self, sources: Sources, start: Sequence[str], searched: Sequence[str]) -> None:
+        """Imports can lead to any file; only the `searched` ones can supply callers and writes."""
+        self._sources = sources
+        self._searched = searched
+        self._paths = set(sources.paths)
+        self.start = sources.trees(start)
+        self._trees: dict[str, Tree | None] = {tree.path: tree for tree in self.start}
+        self._budget = SOURCE_BUDGET
+        self._mentions: dict[tuple[str, str], list[str]] = {}
+        self.small = sum(len(sources.data(path)) for path in searched) <= SOURCE_BUDGET
+        self.budget_spent = False
+
+    def tree(self, path: str) -> Tree | None:
+        if path not in self._trees:
+            size = len(self._sources.data(path))
+            if size > self._budget:
+                self.budget_spent = True
+                return None
+            self._budget -= size
+            self._trees[path] = next(iter(self._sources.trees([path])), None)
+        return self._trees[path]
+
+    @cached_property
+    def _words(self) -> list[tuple[str, frozenset[bytes]]]:
+        data = self._sources.data
+        return [(p, frozenset(data(p).translate(_WORD_BYTES).split())) for p in self._searched]
+
+    def paths_with(self, word: str, pattern: str = "") -> list[str]:
+        """The files that hold `word`, and match `pattern` with the word in place of `%s`."""
+        if (word, pattern) not in self._mentions:
+            if pattern:
+                search = re.compile((pattern % re.escape(word)).encode()).search
+                found = [p for p in self.paths_with(word) if search(self._sources.data(p))]
+            else:
+                wanted = word.encode()
+                found = [path for path, words in self._words if wanted in words]
+            self._mentions[word, pattern] = found
+        return self._mentions[word, pattern]
+
+    def mentioning(self, word: str, pattern: str = "", owner: str = "") -> list[Tree]:
+        """Parse `paths_with`. A common word is followed only into files that name its owner."""
+        paths = self.paths_with(word, pattern)
+        if not self.small and len(paths) > _COMMON:
+            owners = set(self.paths_with(owner)) if owner else set()
+            near = [path for path in paths if path in owners]
+            if len(near) > _COMMON:
+                near = [path for path in near if self._trees.get(path)]
+            starts = {tree.path for tree in self.start}
+            paths = [path for path in paths if path in starts or path in near]
+        return [tree for path in paths if (tree := self.tree(path))]
+
+    @cached_property
+    def _by_last_name(self) -> dict[str, list[str]]:
+        """Modules and folders, as paths with no suffix."""
+        found: dict[str, dict[str, None]] = defaultdict(dict)
+        for path in self._sources.paths:
+            stem = path.removesuffix(".py")
+            while stem:
+                found[stem.rpartition("/")[2]][stem] = None
+                stem = dirname(stem)
+        return {name: list(stems) for name, stems in found.items()}
+
+    def file_of(self, module: str) -> str | None:
+        candidates = (f"{module}/__init__.py".lstrip("/"), f"{module}.py")
+        return next((path for path in candidates if path in self._paths), None)
+
+    def submodule(self, module: str, name: str) -> str | None:
+        stem = f"{module}/{name}".lstrip("/")
+        return stem if stem in self._by_last_name.get(name, ()) else None
+
+    def resolve(self, dotted: str, importer: str) -> str | None:
+        """The project module that an import names, as a path with no suffix."""
+        name = dotted.lstrip(".")
+        relative = name.replace(".", "/")
+        if dots := len(dotted) - len(name):
+            for _ in range(dots):
+                importer = dirname(importer)
+            return f"{importer}/{relative}".strip("/")
+        stems = [
+            stem
+            for stem in self._by_last_name.get(name.rpartition(".")[2], ())
+            if f"/{stem}".endswith(f"/{relative}")
+            and f"{stem}.py" != importer
+            and self._is_import_root(stem[: -len(relative)], stem, importer)
+        ]
+        if stems:
+            return max(stems, key=lambda stem: (importer.startswith(dirname(stem)), len(stem)))
+        if "__init__.py" in self._paths and "/" in relative:  # The root is itself a package.
+            inner = relative.partition("/")[2]
+            return inner if self.file_of(inner) else None
+        return None
+
+    def _is_import_root(self, root: str, stem: str, importer: str) -> bool:
+        if root and f"{root}__init__.py" in self._paths:
+            return False
+        if not self.file_of(stem) and not importer.startswith(root):
+            return False
+        return (
+            importer.startswith(root)
+            or root.rstrip("/").rpartition("/")[2] in _SOURCE_FOLDERS
+            or "/" in stem[len(root) :]
+        )

@@ -1,0 +1,1 @@
+"""A call and the values that reach it, to `Request` facts."""

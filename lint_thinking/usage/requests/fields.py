@@ -1,0 +1,102 @@
+"""Evaluates the fields of one call, for one model."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from lint_thinking.flow.evaluation import contents
+from lint_thinking.flow.evaluation.evaluator import Evaluator
+from lint_thinking.flow.evaluation.outcomes import (
+    ABSENT,
+    Frame,
+    Outcome,
+    Place,
+    Ref,
+    Unknown,
+    bounded,
+    under,
+)
+from lint_thinking.flow.graph import Graph
+from lint_thinking.flow.values import Value
+from lint_thinking.syntax.tree import Node
+from lint_thinking.usage.routes.call import Slot
+
+_OMITTED = frozenset({"omit", "Omit", "NOT_GIVEN", "not_given", "NotGiven"})
+#: Only ever silences: a test in these words that cannot be worked out may be about the model.
+_ABOUT_THE_MODEL = re.compile(r"model|support|capab|profile|adaptive|legacy", re.IGNORECASE)
+_HEADER = "anthropic-beta"
+
+
+class FieldEvaluator(Evaluator):
+    """Takes every expression with the values `model_values` to be `model`."""
+
+    def __init__(
+        self, graph: Graph, model_values: frozenset[Value] = frozenset(), model: Any = None
+    ) -> None:
+        super().__init__(graph)
+        self._model_values = model_values
+        self._model = model or Unknown("the model", doubtful=True)
+
+    def assumed(self, node: Node, frame: Frame | None) -> list[Outcome] | None:
+        if self._model_values and node.kind != "call":
+            values = self.graph.values(node)
+            if len(values) == len(self._model_values) and self._model_values.issuperset(values):
+                return [Outcome(self._model, origin=node)]
+        return None
+
+    def doubts(self, node: Node) -> bool:
+        return bool(self._model_values and _ABOUT_THE_MODEL.search(node.text))
+
+    def is_assumed(self, value: object) -> bool:
+        return value == self._model or super().is_assumed(value)
+
+    def given(self, slots: list[Slot], frame: Frame | None = None) -> list[Outcome]:
+        found = [Outcome(ABSENT)]
+        for node, path in (each for slot in slots for each in slot.expressions()):
+            outcomes = self.evaluate(node, frame)
+            if node.parent.kind == "keyword" or not path:
+                site = node.parent if node.parent.kind == "keyword" else node
+                outcomes = [outcome._replace(site=site) for outcome in outcomes]
+            for key in path:
+                outcomes = self.member(outcomes, key, Place(node, frame))
+            found = contents.overlaid(found, [_without_sentinel(o) for o in outcomes])
+        return found
+
+    def member(self, outcomes: list[Outcome], key: str, read: Place) -> list[Outcome]:
+        if key == _HEADER:
+            spellings = (k for k in self.keys(outcomes) if k.lower() == _HEADER)
+            key = next(spellings, key)
+        return [_without_sentinel(o) for o in contents.members(self, outcomes, key, read)]
+
+    def keys(self, outcomes: list[Outcome]) -> list[str]:
+        mappings = (o.value.value for o in outcomes if isinstance(o.value, Ref))
+        return list(
+            dict.fromkeys(key for value in mappings for key in contents.keys_of(self, value))
+        )
+
+    def listed(self, outcomes: list[Outcome]) -> list[Outcome]:
+        """Turn each list into a tuple of places, as `contents.sequence` does."""
+        return bounded(self._listed(outcomes))
+
+    def _listed(self, outcomes: list[Outcome]) -> Iterator[Outcome]:
+        for outcome in outcomes:
+            if contents.is_container(outcome.value):
+                for way in under(outcome.when, contents.sequence(self, outcome.value)):
+                    yield outcome._replace(value=way.value, when=way.when)
+            else:
+                yield outcome
+
+    def only(self, outcomes: list[Outcome]) -> Any:
+        """The value, if every branch agrees on one."""
+        values = {outcome.value for outcome in outcomes}
+        return values.pop() if len(values) == 1 else Unknown(None)
+
+
+def _without_sentinel(outcome: Outcome) -> Outcome:
+    value = outcome.value
+    name = outcome.origin.name if outcome.origin and isinstance(value, (Unknown, Ref)) else ""
+    if isinstance(value, Ref) and value.value.kind == "external":
+        name = value.value.path[-1]
+    return outcome._replace(value=ABSENT) if name in _OMITTED else outcome

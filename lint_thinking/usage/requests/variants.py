@@ -1,0 +1,243 @@
+"""Builds a call's `Request` for each model that can reach it."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Hashable, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from lint_thinking.facts.request import Choice, Marker, Request
+from lint_thinking.findings import Location
+from lint_thinking.flow.calls import Link
+from lint_thinking.flow.evaluation import truth
+from lint_thinking.flow.evaluation.outcomes import (
+    ABSENT,
+    DOUBT,
+    Outcome,
+    Place,
+    Unknown,
+    When,
+    both,
+    bounded,
+    is_unknown,
+    under,
+)
+from lint_thinking.flow.graph import Graph
+from lint_thinking.syntax.tree import Node
+from lint_thinking.usage.options import Options
+from lint_thinking.usage.requests import shapes, spans
+from lint_thinking.usage.requests.fields import FieldEvaluator
+from lint_thinking.usage.routes.call import ApiCall, Slot, keyed
+from lint_thinking.usage.routes.sdk import SdkCall
+
+_SAMPLING = ("temperature", "top_p", "top_k")
+_NESTED = ("thinking", "output_config", "tool_choice", "context_management", "compaction", "thread")
+_SCALARS = ("max_tokens", "stream", "timeout", "fallback_credit_token", *_SAMPLING)
+_PRESENCE = ("tools", "stop_sequences", "mcp_servers", "resumption", "fallbacks")
+_DEEPEST_MEMBER = 3
+_MOST_MODELS = 16
+_CALLER_DEPTH = 2
+
+
+@dataclass
+class Variant:
+    request: Request
+    #: For each way that the model gets here, the calls that it comes through.
+    routes: list[list[Link]]
+
+    def comes_through(self, links: list[Link]) -> bool:
+        """Whether this model can be the one when the request is made by way of `links`."""
+        wanted = defaultdict(set)
+        for link in links:
+            wanted[link.function].add(link)
+        return any(
+            all(link in wanted.get(link.function, (link,)) for link in route)
+            for route in self.routes
+        )
+
+
+def variants(
+    graph: Graph, call: ApiCall, options: Options, reads: tuple[Location, ...]
+) -> list[Variant]:
+    plain = FieldEvaluator(graph)
+    outcomes = plain.given(call.slots("model"))
+    by_id: dict[str | None, list[Outcome]] = defaultdict(list)
+    for outcome in outcomes:
+        if isinstance(outcome.value, str) and outcome.value:
+            by_id[outcome.value].append(outcome)
+        elif is_unknown(outcome.value):
+            by_id[None].append(outcome)
+    pinned = bool(by_id) and None not in by_id
+    chosen = _judged_models(by_id or {None: [Outcome(None)]}, call, options)
+    model_values = frozenset(call.values(graph, "model"))
+    found = []
+    for model_id, sources in list(chosen.items())[:_MOST_MODELS]:
+        ev = FieldEvaluator(graph, model_values, model_id)
+        ways = [
+            way for o in sources for way in under(o.when, _reached(ev, call.site, _CALLER_DEPTH))
+        ]
+        if not ways:
+            continue
+        origin = sources[0].origin if model_id else None
+        request = Request(
+            call.route,
+            call.site.at,
+            call.method,
+            call.beta,
+            model_id,
+            options.catalogue.find(model_id) if model_id else None,
+            origin.at if origin else None,
+            pinned or model_id in options.target_models,
+            _Fields(ev, call, [way.when for way in ways]).read(),
+            reads,
+            spans.as_written(call.site) if call.site.name == call.method else None,
+            spans.after_last_keyword(call.site),
+            call.site.value == "await",
+            spans.whole_statement(call.site),
+        )
+        found.append(Variant(request, [_links(plain, o.when) for o in sources]))
+    return found
+
+
+def _judged_models(
+    by_id: dict[str | None, list[Outcome]], call: ApiCall, options: Options
+) -> dict[str | None, list[Outcome]]:
+    catalogue = options.catalogue
+    named = [model_id for model_id in by_id if model_id]
+    claude = [model_id for model_id in named if catalogue.is_claude(model_id)]
+    if not claude:
+        foreign = named and all(map(catalogue.is_other_vendor, named))
+        if foreign or (call.multi_vendor and (named or not options.target_models)):
+            return {}
+    chosen = {
+        model_id: sources
+        for model_id, sources in by_id.items()
+        if model_id is None or model_id in claude or not (claude or call.multi_vendor)
+    }
+    if options.target_models and None not in by_id:
+        chosen = {}
+    targets: dict[str | None, list[Outcome]] = {m: [Outcome(m)] for m in options.target_models}
+    return targets | chosen
+
+
+def _reached(ev: FieldEvaluator, node: Node, depth: int) -> list[Outcome]:
+    """The conditions under which `node` runs. Of its callers', only those on the model count."""
+    ways = [way for way in truth.gate(ev, node, None, None) if way.value]
+    links = ev.callers(node.scope) if depth and node.scope.kind == "function" else []
+    above = [way for link in links[:4] for way in _reached(ev, link.site, depth - 1)]
+    if links and not above and len(links) <= 4:
+        return []
+    if above and all(DOUBT <= way.when for way in above):
+        return list(under(DOUBT, ways))
+    return ways
+
+
+def _links(ev: FieldEvaluator, when: When) -> list[Link]:
+    return [
+        ev.callers(point)[way]
+        for point, way in when
+        if isinstance(point, Node) and point.kind == "function" and type(way) is int
+    ]
+
+
+class _Fields:
+    def __init__(self, ev: FieldEvaluator, call: ApiCall, ways: list[When]) -> None:
+        self._ev, self._call, self._ways = ev, call, ways
+        self._numbers: dict[Hashable, int] = {}
+        self._fields: dict[str, tuple[Choice, ...]] = {}
+
+    def read(self) -> dict[str, tuple[Choice, ...]]:
+        ev, call = self._ev, self._call
+        repaired = call.repaired(ev.graph)
+        for name in (*_SCALARS, *_PRESENCE, *_NESTED):
+            if name not in repaired:
+                self._add(name, ev.given(call.slots(name)), _DEEPEST_MEMBER * (name in _NESTED))
+        messages = ev.given(call.slots("messages"))
+        self._add("messages", shapes.turns(ev, messages, call.site, call.system_in_messages))
+        self._add("betas", self._betas())
+        if call.streams:
+            self._add("stream", [Outcome(True)])
+        if isinstance(call, SdkCall) and not call.params:
+            for name in ("betas", *_SAMPLING):
+                self._add(f"keyword.{name}", ev.given([Slot(keyed(call.invocation), (name,))]))
+        if isinstance(call, SdkCall):
+            self._add("timeout", list(self._timeouts(call)))
+        self._translate()
+        return self._fields
+
+    def _timeouts(self, call: SdkCall) -> Iterator[Outcome]:
+        for outcome in self._ev.given(call.slots("timeout")):
+            if outcome.value is ABSENT:
+                yield outcome if call.client else outcome._replace(value=Unknown(None))
+            else:
+                yield outcome._replace(value=True) if outcome.site else outcome
+
+    def _betas(self) -> list[Outcome]:
+        ev, call, slots = self._ev, self._call, self._call.beta_slots()
+        if slots is None:
+            return [Outcome(Unknown(None))]
+        found = [
+            Outcome(Unknown(None) if isinstance(call, SdkCall) and not call.client else ABSENT)
+        ]
+        for slot in slots:
+            given = shapes.betas(ev, ev.given([slot]))
+            found = bounded(
+                outcome
+                for top in given
+                for outcome in under(top.when, found if top.value is ABSENT else [top])
+            )
+        return found
+
+    def _add(self, path: str, outcomes: list[Outcome], depth: int = 0) -> None:
+        ev = self._ev
+        if path == "context_management.edits":
+            outcomes, depth = shapes.edit_types(ev, outcomes), 0
+        choices = [choice for outcome in outcomes for choice in self._choices(outcome)]
+        if any(choice.value is not Marker.ABSENT for choice in choices):
+            self._fields[path] = tuple(dict.fromkeys(choices))
+        for key in ev.keys(outcomes) if depth else ():
+            inner = ev.member(outcomes, key, Place(self._call.site))
+            self._add(f"{path}.{key}", inner, depth - 1)
+
+    def _choices(self, outcome: Outcome) -> Iterator[Choice]:
+        site = outcome.site
+        joint = [when for way in self._ways if (when := both(way, outcome.when)) is not None]
+        for when in joint[:3]:
+            value = Marker.UNKNOWN if DOUBT <= when else shapes.plain(self._ev, outcome.value)
+            numbered = frozenset((self._number(p), self._number((w,))) for p, w in when - DOUBT)
+            at = (site or self._call.site).at
+            yield Choice(value, at, numbered, spans.written_value(site), spans.removal(site))
+
+    def _number(self, thing: Hashable) -> int:
+        return self._numbers.setdefault(thing, len(self._numbers))
+
+    def _translate(self) -> None:
+        """Put the shorthands of the libraries and of Converse into the API's own terms."""
+        fields = self._fields
+        if self._call.route in ("sdk", "http", "invoke_model", "wrapper"):
+            return
+        forced = [
+            c for key in ("any", "tool", "function") for c in fields.get(f"tool_choice.{key}", ())
+        ]
+        forced = [_with(c, "any") for c in forced if c.value is Marker.OBJECT]
+        for choice in fields.get("tool_choice", ()):
+            if isinstance(choice.value, str):
+                forced.append(
+                    _with(choice, choice.value if choice.value in ("auto", "none") else "any")
+                )
+        if forced:
+            fields["tool_choice.type"] = tuple(forced)
+        efforts = [c for c in fields.get("thinking", ()) if isinstance(c.value, str)]
+        if efforts:
+            off = [_with(c, Marker.ABSENT) for c in efforts if c.value == "none"]
+            on = [c for c in efforts if c.value != "none"]
+            rest = [c for c in fields["thinking"] if c not in efforts]
+            fields["thinking"] = (*rest, *off, *(_with(c, Marker.OBJECT) for c in on))
+            unknown = tuple(_with(c, Marker.UNKNOWN) for c in on)
+            for member in ("thinking.type", "thinking.display"):
+                fields[member] = (*fields.get(member, ()), *unknown)
+
+
+def _with(choice: Choice, value: Any) -> Choice:
+    return Choice(value, choice.at, choice.when)

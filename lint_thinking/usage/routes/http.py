@@ -1,0 +1,62 @@
+"""A POST to `/v1/messages` with any HTTP library."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from lint_thinking.flow.calls import Invocation
+from lint_thinking.flow.graph import Graph
+from lint_thinking.syntax.tree import Node, Tree
+from lint_thinking.usage.routes.call import ApiCall, Slot, keyed
+
+_SENDING = ("post", "stream", "request", "Request", "build_request", "connect_sse", "aconnect_sse")
+_BODIES = ("data", "content", "body", "json")
+_DEEPEST_ADDRESS = 4
+
+
+@dataclass(eq=False)
+class HttpCall(ApiCall):
+    route = "http"
+
+    def slots(self, field: str) -> list[Slot]:
+        own = keyed(self.invocation)
+        if self.site.name == "Request" and len(self.invocation.positional) > 1:
+            return [Slot((self.invocation.positional[1],), (field,))]
+        return [Slot(own, (body, field)) for body in _BODIES]
+
+    def beta_slots(self) -> list[Slot] | None:
+        # A session can carry headers of its own, unless the call shows that it sets them all.
+        headers = self.invocation.keywords.get("headers")
+        complete = headers and (headers.kind != "dict" or "anthropic-version" in headers.text)
+        return [Slot(keyed(self.invocation), ("headers", "anthropic-beta"))] if complete else None
+
+
+def find(graph: Graph, tree: Tree) -> Iterator[ApiCall]:
+    if "/messages" not in tree.text and "anthropic-version" not in tree.text:
+        return
+    for site in tree.of_kind("call"):
+        if site.name not in _SENDING:
+            continue
+        invocation = Invocation(site, tuple(site.kids[1:]))
+        addresses = [*invocation.positional[:3], *filter(None, [invocation.keywords.get("url")])]
+        texts = [text for node in addresses for text in _texts(graph, node, _DEEPEST_ADDRESS)]
+        wanted = "/messages" if "anthropic-version" in tree.text else "v1/messages"
+        endpoints = [text for text in texts if wanted in text and "/batches" not in text]
+        call = HttpCall(invocation)
+        if endpoints and call.expressions("messages"):
+            call.method = "count_tokens" if "count_tokens" in endpoints[0] else "create"
+            yield call
+
+
+def _texts(graph: Graph, node: Node, depth: int) -> Iterator[str]:
+    """The literal parts of an address."""
+    if node.kind == "const":
+        yield str(node.value)
+    elif node.kind in ("text", "binary", "call") and depth:
+        for kid in node.kids[node.kind == "call" :]:
+            yield from _texts(graph, kid, depth - 1)
+    if node.kind in ("name", "attr", "call", "or", "ifexp") and depth:
+        for value in graph.values(node):
+            if value.node is not node and value.kind != "external":
+                yield from _texts(graph, value.node, depth - 1)

@@ -1,0 +1,89 @@
+"""langchain's chat models for Claude."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from lint_thinking.flow.calls import Invocation
+from lint_thinking.flow.graph import Graph
+from lint_thinking.flow.writes import called
+from lint_thinking.syntax.tree import Node, Tree
+from lint_thinking.usage.routes.call import ApiCall, Slot, keyed
+
+_CLAUDE_ONLY = (
+    "ChatAnthropic",
+    "ChatAnthropicBedrock",
+    "ChatAnthropicMantle",
+    "ChatAnthropicVertex",
+)
+_ANY_VENDOR = ("ChatBedrock", "ChatBedrockConverse", "init_chat_model")
+_BINDING = ("bind", "bind_tools", "with_retry", "with_config")
+_SENDING = ("invoke", "ainvoke", "stream", "astream")
+_OTHER_NAMES = {"model": ("model_name", "model_id"), "max_tokens": ("max_tokens_to_sample",)}
+_LONGEST_CHAIN = 4
+
+
+@dataclass(eq=False)
+class ChatModelCall(ApiCall):
+    route = "langchain"
+    system_in_messages = True
+
+    #: The constructor and each `bind` before this call.
+    chain: tuple[Invocation, ...] = ()
+
+    def slots(self, field: str) -> list[Slot]:
+        if field == "messages":
+            sends = self.site.name in _SENDING
+            given = self.invocation.positional[:1] or [self.invocation.keywords.get("input")]
+            return [Slot((node,), ()) for node in given if node and sends]
+        found = []
+        for step in dict.fromkeys((*self.chain, self.invocation)):
+            by_position = {"bind_tools": "tools", "init_chat_model": "model"}.get(step.site.name)
+            if field == by_position and step.positional:
+                found.append(Slot((step.positional[0],), ()))
+            own = keyed(step)
+            found += [Slot(own, (name,)) for name in (*_OTHER_NAMES.get(field, ()), field)]
+            found += [
+                Slot(own, (o, field)) for o in ("model_kwargs", "additional_model_request_fields")
+            ]
+        return found
+
+    def repaired(self, graph: Graph) -> frozenset[str]:
+        return frozenset({"tool_choice"} if self.expressions("thinking") else ())
+
+
+@dataclass(eq=False)
+class AnyChatModelCall(ChatModelCall):
+    multi_vendor = True
+
+
+def find(graph: Graph, tree: Tree) -> Iterator[ApiCall]:
+    if "langchain" not in tree.text:
+        return
+    for site in tree.of_kind("call"):
+        if site.name in (*_CLAUDE_ONLY, *_ANY_VENDOR) and graph.external_names(site.kids[0]):
+            kind = ChatModelCall if site.name in _CLAUDE_ONLY else AnyChatModelCall
+            made = _invocation(site)
+            chains = list(_sending_chains(graph, (made,))) or [(made,)]
+            for chain in chains:
+                yield kind(chain[-1], streams="stream" in chain[-1].site.name, chain=chain)
+
+
+def _invocation(site: Node) -> Invocation:
+    return Invocation(site, tuple(site.kids[1:]))
+
+
+def _sending_chains(
+    graph: Graph, chain: tuple[Invocation, ...]
+) -> Iterator[tuple[Invocation, ...]]:
+    for model in graph.values(chain[-1].site):
+        for holder in graph.holders(model):
+            call = called(holder.parent) if holder.parent.kind == "attr" else None
+            if call is None or any(call is step.site for step in chain):
+                continue
+            longer = (*chain, _invocation(call))
+            if call.name in _SENDING:
+                yield longer
+            elif call.name in _BINDING and len(chain) < _LONGEST_CHAIN:
+                yield from list(_sending_chains(graph, longer)) or [longer]
