@@ -8,7 +8,7 @@ from lint_thinking.findings import Location, Problem
 
 def unreadable(path: str, reason: str, line: int = 1, column: int = 1) -> Problem:
     at = Location(path, line, column, line, column)
-    return Problem(at, f"This file was not checked: {reason.rstrip('.')}.")
+    return Problem(at, f"This file was not checked: {reason.rstrip('.')}")
 
 
 RULE = Rule(

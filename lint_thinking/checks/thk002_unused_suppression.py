@@ -8,7 +8,7 @@ from lint_thinking.findings import Location, Problem
 
 def unused(at: Location, selector: str, whole_file: bool) -> Problem:
     where = "in this file" if whole_file else "on this statement"
-    message = f"This comment suppresses {selector}, which reports nothing {where}."
+    message = f"This comment suppresses {selector}, which reports nothing {where}"
     return Problem(at, message, severity="warning")
 
 
@@ -20,7 +20,7 @@ def unknown(at: Location, selector: str, hint: str) -> Problem:
 def malformed(at: Location) -> Problem:
     message = (
         "This comment hides nothing: write `lint-thinking: ignore[CODE]` or "
-        "`lint-thinking: ignore-file[CODE]`."
+        "`lint-thinking: ignore-file[CODE]`"
     )
     return Problem(at, message, severity="warning")
 

@@ -51,7 +51,7 @@ def judge(examination: Examination, origin: Origin, outcome: Outcome, obey_noqa:
 def _graded(item: Item) -> Item:
     problem = item.problem
     if problem.held_back:
-        message = f"{problem.message} (Strict: {problem.held_back}.)"
+        message = f"{problem.message} (held back without --strict: {problem.held_back})"
         problem = replace(problem, severity="warning", message=message)
     elif severity := chosen_severity(item.spot.code, item.origin.settings):
         problem = replace(problem, severity=severity)

@@ -10,6 +10,7 @@ import threading
 from collections import deque
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
+from pathlib import Path
 from queue import SimpleQueue
 
 from lint_thinking.project.parsing import encode
@@ -21,6 +22,7 @@ _WORTH_A_WORKER = 250_000
 #: Each worker needs memory of its own, and the analysis that follows is serial.
 _MOST_BY_DEFAULT = 8
 
+_OUR_HOME = str(Path(__file__).parents[2])
 # The path is replaced before any import, so no module can come from the checked folder.
 _START = (
     "import sys; sys.path[:] = sys.argv[1:]; "
@@ -31,7 +33,7 @@ _START = (
 class _Worker:
     def __init__(self) -> None:
         self._process = subprocess.Popen(
-            [sys.executable, "-c", _START, *filter(None, sys.path)],
+            [sys.executable, "-c", _START, *filter(None, sys.path), _OUR_HOME],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,

@@ -12,10 +12,10 @@ import threading
 from collections.abc import Callable
 from typing import NamedTuple, TypeVar
 
-MAX_BYTES = 2_000_000
+MAX_BYTES = 4_000_000
 #: This and the next are CPython's own limits.
 MAX_BRACKETS = 200
-MAX_INDENTS = 100
+MAX_INDENTS = 99
 #: Operators, calls and attribute reads in one expression, or `elif`s in one statement.
 MAX_CHAIN = 2_500
 
@@ -34,7 +34,9 @@ _PROSE = re.compile(STRING_OR_COMMENT)
 _FORMAT_PREFIX = re.compile(r"[ftFT][rR]?$")
 _BRACE = re.compile(r"[{}]")
 _TOKEN = re.compile(
-    r"\n[ \t]*(?:elif\b)?|\\\n|[-+~.@%&|^\"()\[\]{},;]|[*/<>]+|\b(?:and|or|not|if|lambda|await)\b"
+    r"""\n[ \t]*(?=\S)(?:elif\b)? | \\\n | [-+~.@%&|^"()\[\]{},;] | [*/<>]+
+    | \b(?:and|or|not|if|for|await|lambda\b[^:(){}\[\]]{0,200})\b""",
+    re.VERBOSE,
 )
 
 T = TypeVar("T")
@@ -54,42 +56,57 @@ def too_large() -> Refusal:
 
 def too_deep(text: str) -> Refusal | None:
     code = "\n" + _PROSE.sub(_without_prose, text) + "\n"
-    chain = 0
-    outer_chains: list[int] = []
-    indents, elifs = [0], [0]
+    blocks = _Blocks()
+    # An expression is as deep as its operators, plus the calls and attributes of one operand,
+    # plus the deepest part so far. `deepest` is that sum over the items before a comma.
+    operators = trailers = part = deepest = 0
+    outer: list[tuple[int, int, int]] = []
     for match in _TOKEN.finditer(code):
-        token = match.group()
-        passed = ""
+        token, passed = match.group(), None
         if token[0] == "\n":
-            if outer_chains or code[match.end() : match.end() + 1] == "\n":
-                continue
-            chain = 0
-            width = len(token.removesuffix("elif")) - 1
-            while width < indents[-1]:
-                del indents[-1], elifs[-1]
-            if width > indents[-1]:
-                indents.append(width)
-                elifs.append(0)
-            elifs[-1] = elifs[-1] + 1 if token.endswith("elif") else 0
-            if len(indents) > MAX_INDENTS + 1:
-                passed = f"{MAX_INDENTS} levels of indentation"
-            elif sum(elifs) > MAX_CHAIN:
-                passed = f"{MAX_CHAIN:,} elif branches in a row"
-        elif token in ",;":
-            chain = outer_chains[-1] if outer_chains else 0
-        elif token in ")]}":
-            chain = outer_chains.pop() if outer_chains else 0
-        elif token != "\\\n":
-            chain += 1
-            if token in "([{":
-                outer_chains.append(chain)
-            if len(outer_chains) > MAX_BRACKETS:
+            if not outer:
+                operators = trailers = part = deepest = 0
+                passed = blocks.enter(token)
+        elif token in '."':
+            trailers += 1
+        elif token in "([{":
+            outer.append((operators, trailers + 1, max(part, deepest)))
+            operators = trailers = part = deepest = 0
+            if len(outer) > MAX_BRACKETS:
                 passed = f"{MAX_BRACKETS} nested brackets"
-            elif chain > MAX_CHAIN:
-                passed = f"{MAX_CHAIN:,} terms in one expression"
+        elif token in ")]}":
+            inside = max(deepest, operators + trailers + part)
+            operators, trailers, part = outer.pop() if outer else (0, 0, 0)
+            part, deepest = max(part, inside), 0
+        elif token in ",;":
+            deepest = max(deepest, operators + trailers + part)
+            operators = trailers = part = 0
+        elif token != "\\\n":
+            operators, trailers, part = operators + 1, 0, max(part, trailers)
+        if operators + trailers + part > MAX_CHAIN:
+            passed = f"{MAX_CHAIN:,} terms in one expression"
         if passed:
             return Refusal(f"it is over the limit of {passed}", code.count("\n", 0, match.end()))
     return None
+
+
+class _Blocks:
+    def __init__(self) -> None:
+        self._indents, self._elifs = [0], [0]
+
+    def enter(self, line_start: str) -> str | None:
+        """Takes a statement's line end and indentation, and returns the limit that it passes."""
+        indents, elifs = self._indents, self._elifs
+        width = len(line_start.removesuffix("elif")) - 1
+        while width < indents[-1]:
+            del indents[-1], elifs[-1]
+        if width > indents[-1]:
+            indents.append(width)
+            elifs.append(0)
+        elifs[-1] = elifs[-1] + 1 if line_start.endswith("elif") else 0
+        if len(indents) > MAX_INDENTS + 1:
+            return f"{MAX_INDENTS} levels of indentation"
+        return f"{MAX_CHAIN:,} elif branches in a row" if sum(elifs) > MAX_CHAIN else None
 
 
 def _without_prose(match: re.Match[str]) -> str:

@@ -1,0 +1,74 @@
+import pytest
+
+from tests.samples import ACROSS_FILES, CLEAN, ERROR, notebook, request, with_own_client
+
+SINCE = ("--since", "main")
+
+
+@pytest.fixture
+def branch(workspace):
+    workspace.write({"old.py": ERROR, **ACROSS_FILES}).commit().git("switch", "-qc", "topic")
+    return workspace
+
+
+def test_committed_edited_and_untracked_lines_are_new(branch):
+    branch.write({"committed.py": ERROR}).commit()
+    branch.write({"old.py": ERROR.replace("ask", "first") + ERROR, "un tracked é.py": ERROR})
+    result = branch.command(*SINCE, "--format=json")
+    found = [(finding["path"], finding["line"]) for finding in result.json]
+    assert found == [("committed.py", 5), ("old.py", 5), ("un tracked é.py", 5)]
+    assert "2 on unchanged lines" in result.err
+
+
+def test_moved_lines_new_line_ends_and_a_rename_are_not_new(branch):
+    branch.git("mv", "old.py", "renamed.py")
+    branch.write({"app.py": ("import os\n" + ACROSS_FILES["app.py"]).replace("\n", "\r\n")})
+    assert branch.found(*SINCE) == []
+
+
+def test_a_changed_related_line_counts(branch):
+    branch.write({"models.py": 'MODEL = "claude-sonnet-5-5"\n'})
+    assert branch.found(*SINCE) == ["app.py THK306"]
+
+
+def test_a_line_deleted_inside_the_finding_counts(workspace):
+    patient = with_own_client(request("timeout=900,").replace("8000", "64000"))
+    assert workspace.write({"a.py": patient}).commit().found() == []
+    workspace.write({"a.py": patient.replace("        timeout=900,\n", "")})
+    assert workspace.found(*SINCE) == ["a.py THK310"]
+
+
+def test_what_main_changed_meanwhile_is_not_new(branch):
+    branch.git("switch", "-q", "main")
+    branch.write({"old.py": CLEAN}).commit().git("switch", "-q", "topic")
+    assert branch.found(*SINCE) == []
+
+
+def test_from_a_subfolder_and_in_a_notebook(workspace, monkeypatch):
+    workspace.write({"sub/n.ipynb": notebook(ERROR)}).commit()
+    workspace.write({"sub/n.ipynb": notebook("#md", ERROR, request("top_k=3,", name="new"))})
+    monkeypatch.chdir("sub")
+    assert [finding["cell"] for finding in workspace.findings(*SINCE)] == [3]
+
+
+@pytest.mark.parametrize("ref", ["mian", "--output=x", ""])
+def test_an_unknown_ref_says_what_to_do(branch, ref):
+    result = branch.run(f"--since={ref}")
+    assert result.status == 2
+    assert "git fetch" in result.err
+
+
+def test_a_shallow_clone_says_what_to_do(branch, monkeypatch):
+    branch.commit().git(
+        "clone", "-q", "--depth=1", "--no-single-branch", branch.root.as_uri(), "../c"
+    )
+    monkeypatch.chdir("../c")
+    result = branch.run("--since", "origin/main")
+    assert result.status == 2
+    assert "fetch-depth: 0" in result.err
+
+
+def test_outside_a_repository(workspace):
+    result = workspace.run(*SINCE)
+    assert result.status == 2
+    assert "needs a git repository" in result.err
