@@ -16,6 +16,8 @@ from lint_thinking.findings import Location
 MAX_LINE = 64_000_000
 #: In characters. A document that is not JSON Lines is read whole.
 MAX_DOCUMENT = 256_000_000
+#: A file that opens with this many bad records is some other kind of file.
+MAX_OPENING_FAULTS = 50
 
 _DOCUMENT_START = re.compile(r"\s*(\[\s*([{\]]|$)|\{\s*$)")
 _BETWEEN_RECORDS = re.compile(r"[\s,\[\]]*")
@@ -36,7 +38,16 @@ def read_log(stream: BinaryIO, path: str) -> Iterator[Record]:
     """Read JSON Lines one at a time, or else a JSON array or a run of indented objects."""
     text = io.TextIOWrapper(stream, encoding="utf-8-sig", errors="surrogateescape")
     try:
-        yield from _records(text, path)
+        records = _records(text, path)
+        for tried, record in enumerate(records, 1):
+            if record.fault and tried == MAX_OPENING_FAULTS:
+                fault = f"none of the first {tried} records is a request; the rest was not read"
+                yield Record(record.at, fault=fault)
+                return
+            yield record
+            if not record.fault:
+                break
+        yield from records
     finally:
         if not stream.closed:
             text.detach()  # The stream is the caller's to close.

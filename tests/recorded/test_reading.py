@@ -94,6 +94,12 @@ def test_a_bad_line_is_one_finding_and_the_rest_is_read(line, cause):
     assert cause in problem.message and "SECRET" not in problem.message
 
 
+def test_another_kind_of_file_is_given_up_on_but_a_log_is_not():
+    found = read("print('hello')\n" * 1000)
+    assert len(found) == 50 and "the rest was not read" in found[-1][1].message
+    assert len(read(LINES + "print('hello')\n" * 1000)) == 1001
+
+
 def test_a_broken_array_is_read_up_to_the_break():
     data = "[\n" + ",\n".join(map(json.dumps, LOG)) + ',\n{"mess'
     assert places(data) == [(5, "THK101"), (6, "THK001")]
