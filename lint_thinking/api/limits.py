@@ -13,6 +13,8 @@ THINKING_KEYS: Mapping[str, tuple[str, ...]] = {
 }
 THINKING_TYPES = tuple(THINKING_KEYS)
 THINKING_OFF = ("between_tools", "disabled")
+#: litellm's `completion` turns these into a type that the model takes (seen in 1.114.2).
+TYPES_LITELLM_TRANSLATES = ("adaptive", "enabled", "disabled")
 DISPLAYS = ("summarized", "omitted", "updates", "titles")
 MISMATCH_BEHAVIORS = ("error", "drop_block")
 EFFORTS = ("low", "medium", "high", "xhigh", "max")

@@ -3,6 +3,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from lint_thinking.api import links
+from lint_thinking.api.limits import TYPES_LITELLM_TRANSLATES
 from lint_thinking.checks import Rule
 from lint_thinking.checks._request_fixes import adaptive_fixes
 from lint_thinking.checks._requests import named, on_known_models, one_of, problem, refuses
@@ -14,7 +15,8 @@ def check(facts: Facts) -> Iterator[Problem]:
     fixes = adaptive_fixes(facts)
     for request, model in on_known_models(facts):
         for kind in request.choices("thinking.type"):
-            if refuses(model, kind):
+            translated = request.route == "litellm" and kind.value in TYPES_LITELLM_TRANSLATES
+            if refuses(model, kind) and not translated:
                 taken = sorted(model.thinking_types or ())
                 message = (
                     f'{named(request)} rejects thinking type "{kind.value}" with a 400; '

@@ -57,6 +57,19 @@ def test_thinking_on_every_route(route, model, thinking, expected):
     assert rejected({"app.py": source, "pyproject.toml": settings}) == expected
 
 
+@pytest.mark.parametrize(
+    ("model", "thinking"),
+    [
+        ("claude-opus-5-5", MANUAL),
+        ("claude-opus-5-5", {"type": "disabled"}),
+        ("claude-haiku-4-5", {"type": "adaptive"}),
+    ],
+)
+def test_litellm_translates_the_thinking_type(model, thinking):
+    source = ROUTES["litellm"].replace("MODEL", model).replace("THINKING", repr(thinking))
+    assert rejected(source) == []
+
+
 def test_converse_spells_its_fields_differently():
     source = """
         import boto3
