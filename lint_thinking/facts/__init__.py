@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 
+from lint_thinking.facts.conversation import Conversation
+from lint_thinking.facts.replies import Filter, Handling
 from lint_thinking.facts.request import Request
 from lint_thinking.findings import Related
 
@@ -13,6 +15,11 @@ class Facts:
     requests: list[Request] = field(default_factory=list)
     #: The `sdk-version` setting's major number, if it is set.
     sdk_major: int | None = None
+    histories: list[Conversation] = field(default_factory=list)
+    filters: list[Filter] = field(default_factory=list)
+    handlings: list[Handling] = field(default_factory=list)
+    #: Something in the project reads `input_transformations`.
+    watches_transformations: bool = False
     #: How many conversations were understood.
     conversations: int = 0
     #: What could not be resolved, for `--verbose`.

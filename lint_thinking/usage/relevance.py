@@ -43,11 +43,6 @@ def handles_blocks(data: bytes) -> bool:
     return b'"tool_use_id"' in data or b"'tool_use_id'" in data
 
 
-def handles_messages(data: bytes) -> bool:
-    """Weak evidence, which counts only in a small project."""
-    return b"messages" in data or b"history" in data or bool(_QUOTED_ROLE.search(data))
-
-
 def may_matter(data: bytes) -> bool:
     return makes_requests(data) or handles_blocks(data) or _edits_messages(data)
 

@@ -1,19 +1,197 @@
+"""The steps from source files to facts, in order."""
+
 from __future__ import annotations
 
+import gc
+import re
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+
 from lint_thinking.facts import Facts
+from lint_thinking.facts.conversation import Conversation
+from lint_thinking.findings import Location
 from lint_thinking.flow.graph import Graph
-from lint_thinking.flow.program import Program
+from lint_thinking.flow.program import SOURCE_BUDGET, Program
 from lint_thinking.flow.sources import Sources
+from lint_thinking.syntax.tree import RECURSION_LIMIT, Node, Tree
 from lint_thinking.usage import relevance, routes
+from lint_thinking.usage.blocks.sieves import Sieve
+from lint_thinking.usage.history.drift import drifts
+from lint_thinking.usage.history.edits import edits
+from lint_thinking.usage.history.history import History, group
+from lint_thinking.usage.history.hoisting import hoists
+from lint_thinking.usage.history.lineage import Lineage, Send
+from lint_thinking.usage.history.removals import removals
+from lint_thinking.usage.history.strays import strays
+from lint_thinking.usage.history.transients import gaps, transients, url_sources
 from lint_thinking.usage.options import Options
-from lint_thinking.usage.requests.variants import variants
+from lint_thinking.usage.replies import filters, rebuilding
+from lint_thinking.usage.replies.options import dropped_options
+from lint_thinking.usage.replies.reads import reads
+from lint_thinking.usage.replies.retries import retries
+from lint_thinking.usage.requests.variants import Variant, variants
+from lint_thinking.usage.routes.call import ApiCall
+from lint_thinking.usage.scene import Scene
+from lint_thinking.usage.wording import note
+
+_TEST_FILE = re.compile(r"(^|/)(tests?/|test_[^/]*$|[^/]*_test\.py$|conftest\.py$)")
+_CHANGE_FINDERS = (drifts, hoists, removals, edits, transients, gaps, url_sources)
+_TRANSFORMATIONS = "input_transformations"
 
 
 def survey(sources: Sources, options: Options) -> Facts:
+    """Tests are surveyed apart, so that their fakes never reach the program's own requests."""
+    sys.setrecursionlimit(max(sys.getrecursionlimit(), RECURSION_LIMIT))
     facts = Facts(sdk_major=options.sdk_major)
-    start = [p for p in sources.paths if relevance.makes_requests(sources.data(p))]
-    graph = Graph(Program(sources, start, sources.paths), routes.SAME_DATA)
-    for tree in graph.program.start:
-        for call in routes.find_calls(graph, tree, options.wrappers):
-            facts.requests += [v.request for v in variants(graph, call, options, ())]
+    tests = [path for path in sources.paths if _TEST_FILE.search(path)]
+    program = [path for path in sources.paths if not _TEST_FILE.search(path)]
+    with _collection_paused():
+        for paths in (program, tests):
+            if start := _starting_files(sources, paths, options, requests_only=paths is tests):
+                _Survey(
+                    Graph(Program(sources, start, paths), routes.SAME_DATA), options, facts
+                ).run()
+    facts.watches_transformations = any(
+        _TRANSFORMATIONS.encode() in sources.data(path) for path in sources.paths
+    )
     return facts
+
+
+@contextmanager
+def _collection_paused() -> Iterator[None]:
+    """The graph is millions of linked objects that all live to the end."""
+    collecting = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if collecting:
+            gc.enable()
+
+
+def _starting_files(
+    sources: Sources, paths: Sequence[str], options: Options, requests_only: bool
+) -> list[str]:
+    wrappers = [name.rpartition(".")[2].encode() for name in options.wrappers]
+    texts = {path: sources.data(path) for path in paths}
+    calling = {
+        p
+        for p, data in texts.items()
+        if relevance.makes_requests(data) or any(w in data for w in wrappers)
+    }
+    if requests_only:
+        return sorted(calling)
+    small = sum(map(len, texts.values())) <= SOURCE_BUDGET
+    matters = relevance.may_matter if small else relevance.handles_blocks
+    return [path for path, data in texts.items() if path in calling or matters(data)]
+
+
+class _Survey:
+    def __init__(self, graph: Graph, options: Options, facts: Facts) -> None:
+        self._graph, self._options, self._facts = graph, options, facts
+
+    @contextmanager
+    def _contained(self, tree: Tree) -> Iterator[None]:
+        """A fault of ours in one place must not cost the findings elsewhere."""
+        try:
+            yield
+        except Exception as error:
+            self._facts.failures.append((tree.path, f"{type(error).__name__}: {error}"))
+
+    def run(self) -> None:
+        scene = Scene.of(self._graph, self._calls())
+        histories = self._histories(scene)
+        linked: set[Sieve] = set()
+        for history in histories:
+            with self._contained(history.sends[0].call.site.tree):
+                linked |= self._read_history(history)
+        for call in scene.variants:
+            with self._contained(call.site.tree):
+                for finder in (reads, retries, dropped_options):
+                    self._facts.handlings += finder(scene, call)
+        traced = {c.node for h in histories for v in h.lists for c in v.holders if c.node}
+        for tree in self._graph.program.start:
+            with self._contained(tree):
+                self._read_unlinked(scene, tree, histories, linked, traced)
+        if self._graph.program.budget_spent or self._graph.budget_spent:
+            self._facts.bounds.append(
+                "the project is large, so some callers and helpers were not read"
+            )
+
+    def _calls(self) -> dict[ApiCall, list[Variant]]:
+        found = {}
+        for tree in self._graph.program.start:
+            with self._contained(tree):
+                for call in routes.find_calls(self._graph, tree, self._options.wrappers):
+                    reading = self._transformation_reads(call)
+                    if models := variants(self._graph, call, self._options, reading):
+                        found[call] = models
+                        self._facts.requests += [variant.request for variant in models]
+                        if all(variant.request.model_id is None for variant in models):
+                            self._facts.unresolved.append(note(call.site, "the model is not known"))
+        return found
+
+    def _transformation_reads(self, call: ApiCall) -> tuple[Location, ...]:
+        graph = self._graph
+        if not graph.program.paths_with(_TRANSFORMATIONS):
+            return ()
+        members = [
+            m for reply in graph.values(call.site) for m in graph.field(reply, _TRANSFORMATIONS)
+        ]
+        nodes = [node for member in members for node in graph.holders(member)]
+        return tuple(
+            n.at for n in nodes if n.kind in ("attr", "index") and len(graph.values(n)) == 1
+        )
+
+    def _histories(self, scene: Scene) -> list[History]:
+        lineage = Lineage(scene)
+        sends: list[Send] = []
+        for call in scene.variants:
+            with self._contained(call.site.tree):
+                own = [send for send in lineage.sends(call) if send.requests and send.sent]
+                sends += own
+                if not own:
+                    self._facts.unresolved.append(
+                        note(call.site, "`messages` could not be followed")
+                    )
+        histories = []
+        for members in group(scene, lineage, sends):
+            with self._contained(members[0].call.site.tree):
+                histories.append(History(scene, lineage, members))
+        return histories
+
+    def _read_history(self, history: History) -> set[Sieve]:
+        facts = self._facts
+        continues = bool(history.reply_stores or history.foreign)
+        facts.conversations += continues
+        stored_at = history.reply_stores[0][1].at if history.reply_stores else None
+        changes = tuple(change for finder in _CHANGE_FINDERS for change in finder(history))
+        facts.histories.append(
+            Conversation(history.requests, changes, history.replays, continues, stored_at)
+        )
+        sieves = filters.linked(history)
+        facts.filters += filter(None, sieves.values())
+        facts.handlings += [
+            *rebuilding.without_thinking(history),
+            *rebuilding.rebuilt_blocks(history),
+        ]
+        return set(sieves)
+
+    def _read_unlinked(
+        self,
+        scene: Scene,
+        tree: Tree,
+        histories: list[History],
+        linked: set[Sieve],
+        traced: set[Node],
+    ) -> None:
+        facts = self._facts
+        facts.filters += filters.unlinked(scene, tree, linked)
+        facts.handlings += rebuilding.accumulators(scene, tree, histories)
+        for function in (f for f in tree.of_kind("function") if "signature" in f.text):
+            sieves = scene.sieves.within(function)
+            for sieve in (sieve for sieve in sieves if sieve.thinking_test):
+                facts.handlings += rebuilding.last_block_only(scene, sieve, sieves)
+        if self._graph.program.small and (changes := tuple(strays(self._graph, tree, traced))):
+            facts.histories.append(Conversation((), changes))

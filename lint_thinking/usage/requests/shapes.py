@@ -15,12 +15,15 @@ from lint_thinking.flow.evaluation.outcomes import (
     bounded,
     under,
 )
+from lint_thinking.flow.graph import Graph
 from lint_thinking.flow.writes import positional
 from lint_thinking.syntax.tree import Node
 from lint_thinking.usage.requests.fields import FieldEvaluator
+from lint_thinking.usage.routes.call import ApiCall
 
 #: langchain's message classes.
 ROLE_OF_CLASS = {"SystemMessage": "system", "HumanMessage": "user", "AIMessage": "assistant"}
+_SERVER_TOOLS = ("web_search_", "web_fetch_", "code_execution_", "tool_search_", "advisor_")
 _CONVERSE_BLOCKS = {"text": "text", "toolUse": "tool_use", "toolResult": "tool_result"}
 
 
@@ -57,6 +60,12 @@ def edit_types(ev: FieldEvaluator, outcomes: list[Outcome]) -> list[Outcome]:
         return frozenset(name for name in names if isinstance(name, str))
 
     return [outcome._replace(value=types(outcome.value)) for outcome in ev.listed(outcomes)]
+
+
+def server_tools(graph: Graph, call: ApiCall) -> frozenset[str]:
+    tools = [tool for value in call.values(graph, "tools") for tool in graph.field(value)]
+    types = [str(kind.node.value) for tool in tools for kind in graph.field(tool, "type")]
+    return frozenset(kind for kind in types if kind.startswith(_SERVER_TOOLS))
 
 
 def turns(

@@ -156,6 +156,8 @@ class _Fields:
         messages = ev.given(call.slots("messages"))
         self._add("messages", shapes.turns(ev, messages, call.site, call.system_in_messages))
         self._add("betas", self._betas())
+        if server_tools := shapes.server_tools(ev.graph, call):
+            self._add("tools.server", [Outcome(server_tools)])
         if call.streams:
             self._add("stream", [Outcome(True)])
         if isinstance(call, SdkCall) and not call.params:

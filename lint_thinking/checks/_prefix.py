@@ -1,0 +1,72 @@
+"""What the checks on a conversation's prefix share: the evidence they need, and the outcome."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from lint_thinking.facts import Facts
+from lint_thinking.facts.conversation import Change, Conversation, Kind
+from lint_thinking.facts.request import Request
+from lint_thinking.findings import Problem, Related, Severity
+
+_MOST_REQUESTS_SHOWN = 4
+
+
+def changes(facts: Facts, *kinds: Kind) -> Iterator[tuple[Conversation, Change]]:
+    for conversation in facts.histories:
+        yield from ((conversation, c) for c in conversation.changes if c.kind in kinds)
+
+
+def drops_blocks(request: Request) -> bool:
+    chosen = request.choices("thinking.block_binding.prefix_mismatch_behavior")
+    return all(choice.value == "drop_block" for choice in chosen)
+
+
+def _checks_prefix(request: Request) -> bool:
+    return not request.pinned or request.model is None or request.model.prefix_check is not False
+
+
+def _outcome(requests: tuple[Request, ...]) -> tuple[Severity, str]:
+    if requests and all(map(drops_blocks, requests)):
+        return "warning", "`drop_block` then discards the earlier thinking, so reasoning is lost"
+    if not requests or any(map(_checks_prefix, requests)):
+        return "error", "replayed thinking no longer matches, so the API answers 400"
+    name = requests[0].model.name if requests[0].model else ""
+    return "warning", f"the prompt cache restarts on {name}, and newer models answer 400"
+
+
+def _missing_evidence(conversation: Conversation) -> str | None:
+    if not conversation.requests:
+        return "it reaches no request"
+    if conversation.replays_thinking:
+        return None
+    return "no thinking is replayed" if conversation.continues else "no reply is stored"
+
+
+def related_places(conversation: Conversation, change: Change) -> tuple[Related, ...]:
+    requests = list(dict.fromkeys(request.at for request in conversation.requests))
+    places = [
+        *change.related,
+        *(Related(at, "the request") for at in requests[:_MOST_REQUESTS_SHOWN]),
+    ]
+    if conversation.stored_at:
+        places.append(Related(conversation.stored_at, "the reply is stored here"))
+    lines = {(place.at.path, place.at.line): place for place in reversed(places)}
+    lines.pop((change.at.path, change.at.line), None)
+    return tuple(place for place in dict.fromkeys(places) if place in lines.values())
+
+
+def prefix_problem(conversation: Conversation, change: Change, doubt: str | None = None) -> Problem:
+    severity, outcome = _outcome(conversation.requests)
+    return Problem(
+        change.at,
+        f"{change.what}; {outcome}",
+        related_places(conversation, change),
+        severity,
+        change.fix,
+        _missing_evidence(conversation) or change.doubt or doubt,
+    )
+
+
+def prefix_problems(facts: Facts, *kinds: Kind) -> Iterator[Problem]:
+    return (prefix_problem(conversation, change) for conversation, change in changes(facts, *kinds))

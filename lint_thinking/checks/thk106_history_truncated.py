@@ -1,0 +1,31 @@
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from lint_thinking.api import links
+from lint_thinking.checks import Rule
+from lint_thinking.checks._prefix import (
+    changes,
+    drops_blocks,
+    prefix_problem,
+)
+from lint_thinking.facts import Facts
+from lint_thinking.findings import Problem
+
+
+def check(facts: Facts) -> Iterator[Problem]:
+    for conversation, change in changes(facts, "truncated"):
+        requests = conversation.requests
+        if not (requests and all(map(drops_blocks, requests))):
+            yield prefix_problem(conversation, change)
+
+
+RULE = Rule(
+    code="THK106",
+    name="history-truncated",
+    summary="The oldest turns are dropped while later ones keep their thinking.",
+    advice="Use compaction on the server, start again from one summary message, or take the "
+    "thinking out of the turns that you keep.",
+    url=links.preserved_thinking("custom-compaction-on-the-client"),
+    check=check,
+)

@@ -1,0 +1,34 @@
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from lint_thinking.api import links
+from lint_thinking.checks import Rule
+from lint_thinking.checks._replies import (
+    any_can_think,
+    request_places,
+)
+from lint_thinking.facts import Facts
+from lint_thinking.findings import Problem
+
+
+def check(facts: Facts) -> Iterator[Problem]:
+    for each in facts.filters:
+        skips = "thinking" in each.keeps and "empty thinking" in each.drops
+        if skips and each.replayed and any_can_think(each.requests):
+            message = (
+                "a thinking block with empty text does not go back as it came; "
+                "current models send the text empty by default, so their reasoning is lost"
+            )
+            yield Problem(each.emptiness_test or each.at, message, request_places(each.requests))
+
+
+RULE = Rule(
+    code="THK204",
+    name="empty-thinking-skipped",
+    summary="A thinking block is dropped because its text is empty.",
+    advice="Keep every signed block. With the default display its text is empty and the "
+    "signature holds the reasoning.",
+    url=links.preserved_thinking("append-assistant-turns-exactly-as-returned"),
+    check=check,
+)

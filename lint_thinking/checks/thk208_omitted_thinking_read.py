@@ -1,0 +1,64 @@
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from lint_thinking.api import links
+from lint_thinking.checks import Rule
+from lint_thinking.checks._replies import (
+    can_think,
+    handling_problem,
+    handlings,
+    severity_among,
+)
+from lint_thinking.facts import Facts
+from lint_thinking.facts.request import Marker, Request
+from lint_thinking.findings import Fix, Problem, Replacement
+
+
+def _omits_text(request: Request) -> bool:
+    displays = {choice.value for choice in request.choices("thinking.display")}
+    if any(choice.value == "between_tools" for choice in request.choices("thinking.type")):
+        return False
+    by_default = (
+        request.model.default_display == "omitted" if request.model else not request.model_id
+    )
+    return can_think(request) and displays <= {"omitted", *([Marker.ABSENT] if by_default else [])}
+
+
+def _summarizing(request: Request, read_in: str) -> Fix | None:
+    given, *other = request.choices("thinking")
+    display, kind = request.choices("thinking.display")[0], request.choices("thinking.type")[0]
+    if display.written:
+        edit = Replacement(display.written.at, '"summarized"')
+    elif kind.written and kind.value in ("adaptive", "enabled") and given.written:
+        edit = Replacement(kind.written.at, f'{kind.written.text}, "display": "summarized"')
+    elif given.value is Marker.ABSENT and request.route == "sdk" and request.next_keyword:
+        edit = Replacement(
+            request.next_keyword, ', thinking={"type": "adaptive", "display": "summarized"}'
+        )
+    else:
+        return None
+    local = not other and edit.at.path == read_in
+    return Fix("ask for `summarized` display", False, (edit,)) if local else None
+
+
+def check(facts: Facts) -> Iterator[Problem]:
+    for handling in handlings(facts, "thinking shown"):
+        affected = list(filter(_omits_text, handling.requests))
+        one_call = len({request.at for request in handling.requests}) == 1
+        if affected:
+            fix = _summarizing(affected[0], handling.at.path) if one_call else None
+            outcome = "`display` is `omitted` on this request, so the text is always empty"
+            severity = severity_among(handling.requests, affected)
+            yield handling_problem(replace(handling, fix=fix), outcome, severity)
+
+
+RULE = Rule(
+    code="THK208",
+    name="omitted-thinking-read",
+    summary="Thinking text is shown, but the request leaves it empty.",
+    advice='Set `"display": "summarized"` in `thinking`.',
+    url=links.thinking("controlling-thinking-display"),
+    check=check,
+)

@@ -1,0 +1,35 @@
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from lint_thinking.api import links
+from lint_thinking.checks import Rule
+from lint_thinking.checks._prefix import (
+    changes,
+    related_places,
+)
+from lint_thinking.checks._replies import (
+    any_can_think,
+)
+from lint_thinking.facts import Facts
+from lint_thinking.findings import Problem
+
+
+def check(facts: Facts) -> Iterator[Problem]:
+    for conversation, change in changes(facts, "thinking"):
+        if any_can_think(conversation.requests):
+            message = (
+                f"{change.what}; the prompt cache restarts, so the whole history is billed again"
+            )
+            yield Problem(change.at, message, related_places(conversation, change), "warning")
+
+
+RULE = Rule(
+    code="THK403",
+    name="thinking-config-changed",
+    summary="The thinking type, budget or effort changes within a conversation.",
+    advice="Keep these settings for the whole conversation. Where the model allows it, change "
+    "effort with a system message.",
+    url=links.preserved_thinking("effort-changes"),
+    check=check,
+)

@@ -1,0 +1,268 @@
+"""One conversation: its requests, its lists, and where replies join them."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from functools import cached_property
+
+from lint_thinking.facts.request import Request
+from lint_thinking.flow.changes import Changes
+from lint_thinking.flow.graph import Graph
+from lint_thinking.flow.lifetime import Lifetime
+from lint_thinking.flow.scopes import assigned
+from lint_thinking.flow.values import Value
+from lint_thinking.flow.writes import ITEMS, Write
+from lint_thinking.syntax.tree import Node
+from lint_thinking.usage.blocks.samples import THINKING
+from lint_thinking.usage.history.lineage import EDITORS, Edge, Lineage, Send
+from lint_thinking.usage.history.payload import Payload, holds_thinking, reaches_reply
+from lint_thinking.usage.scene import Scene
+
+#: Marks that the prefix check ignores.
+CACHE_WORDS = ("cache_control", "cachePoint")
+_TEXT_ONLY = re.compile(r"\[str, ?str\]|\[str\]")
+
+
+def group(scene: Scene, lineage: Lineage, sends: list[Send]) -> list[list[Send]]:
+    """Sends that can resend one stored list belong to one conversation."""
+    groups: list[tuple[set[Value], list[Send]]] = []
+    for send in sends:
+        lists = {v for v in send.lists if _is_stored(scene.graph, lineage, v)}
+        joined = [each for each in groups if not each[0].isdisjoint(lists)]
+        groups = [each for each in groups if each not in joined]
+        members = [other for _, others in joined for other in others]
+        groups.append((lists.union(*(shared for shared, _ in joined)), [*members, send]))
+    return [members for _, members in groups]
+
+
+def _is_stored(graph: Graph, lineage: Lineage, value: Value) -> bool:
+    edges = lineage.edges(value)
+    return not any(edge.loop for edge in edges) and (not edges or bool(graph.writes(value)))
+
+
+class History:
+    def __init__(self, scene: Scene, lineage: Lineage, sends: list[Send]) -> None:
+        self.scene, self.graph, self.lineage, self.sends = scene, scene.graph, lineage, sends
+        self.lists = {value: None for send in sends for value in send.lists}
+        self.edges = [e for v in self.lists for e in lineage.edges(v) if e.source in self.lists]
+        self._keeps_reply: dict[Send, bool] = {}
+        self.payload = Payload(scene, [value for send in sends for value in send.sent])
+        added = [(v, each.node) for v in self.lists for each in lineage.own_insertions(v)]
+        #: Where a message that holds a reply's thinking is put into a list.
+        self.thinking_stores = [(v, node) for v, node in added if holds_thinking(scene, node)]
+        self.reply_stores = self.thinking_stores or [
+            (value, node) for value, node in added if reaches_reply(scene, node)
+        ]
+
+    @cached_property
+    def requests(self) -> tuple[Request, ...]:
+        return tuple({id(r): r for send in self.sends for r in send.requests}.values())
+
+    @cached_property
+    def foreign(self) -> list[Value]:
+        """Histories that an unknown caller holds."""
+        return [v for v in self._unknown if v.root.node.kind in ("param", "module")]
+
+    @cached_property
+    def loaded(self) -> list[Value]:
+        """Histories that come from a file, a database or another package."""
+        return [
+            v for v in self._unknown if v.root.node.kind == "call" and v.node.name not in EDITORS
+        ]
+
+    @property
+    def _unknown(self) -> list[Value]:
+        return [value for value in self.lists if value.kind == "opaque"]
+
+    @cached_property
+    def is_adapter(self) -> bool:
+        intact = [
+            v for v in self.foreign if self.payload.passes_content_of(v) and not self._is_text(v)
+        ]
+        return bool(intact or (self.foreign and self.payload.builds_thinking))
+
+    def _is_text(self, value: Value) -> bool:
+        parameter = value.root.node
+        if parameter.kind != "param" or not parameter.kids[0]:
+            return False
+        classes = filter(None, map(self.graph.classes.resolve, parameter.kids[0].walk()))
+        fields = [m.parent for cls in classes for m in self.graph.classes.members(cls, "content")]
+        plain = any(
+            f.value == "annotated"
+            and re.fullmatch(r"(Optional\[)?str(\]| \| None)?", f.kids[1].text)
+            for f in fields
+        )
+        return plain or bool(_TEXT_ONLY.search(parameter.kids[0].text))
+
+    @cached_property
+    def is_resumed(self) -> bool:
+        """Whether whole replies are saved and a saved history is loaded."""
+        if not any(self.payload.passes_content_of(value) for value in self.loaded):
+            return False
+        return bool(self.thinking_stores) or any(map(self._is_saved, self.sends))
+
+    def _is_saved(self, send: Send) -> bool:
+        for reply in self.graph.values(send.call.site):
+            for content in self.graph.field(reply, "content"):
+                for node in self.graph.holders(content):
+                    if any(outer.name in ("dumps", "dump") for outer in node.ancestors()):
+                        return "text" not in node.statement.text
+        return False
+
+    @cached_property
+    def replays(self) -> bool:
+        if self.payload.rebuilt_without_thinking and not self.payload.builds_thinking:
+            return False
+        stored = bool(self.thinking_stores) and THINKING in self.payload.kinds
+        return stored or self.is_adapter or self.is_resumed
+
+    @cached_property
+    def stored(self) -> dict[Value, None]:
+        """The lists that last from one request to the next."""
+        seeds = [value for value, _ in self.reply_stores]
+        if self.is_adapter or self.is_resumed or not seeds:
+            seeds += [*self.foreign, *self.loaded]
+        if not self.reply_stores:
+            seeds += [v for v in self.lists if not self.lineage.edges(v) and self.graph.writes(v)]
+        # A literal that wraps new messages stands for the list that it is joined to.
+        joined = [e.derived for e in self.edges if e.source in seeds and self._is_wrapper(e.source)]
+        seeds = [v for v in seeds if not self._is_wrapper(v) or not self._flows_on(v)] + joined
+        found = dict.fromkeys(seeds)
+        for seed in seeds:
+            cycle = (v for v in self.lineage.closure([seed]) if seed in self.lineage.closure([v]))
+            found.update(dict.fromkeys(v for v in cycle if v in self.lists))
+        return found
+
+    def _is_wrapper(self, value: Value) -> bool:
+        return (
+            value.node.kind in ("list", "tuple")
+            and not value.sources
+            and not self.graph.writes(value)
+        )
+
+    def _flows_on(self, value: Value) -> bool:
+        return any(edge.source is value for edge in self.edges)
+
+    @cached_property
+    def bearing(self) -> dict[Value, None]:
+        """The lists that hold sent messages: the stored ones, and what is made from them."""
+        found = dict(self.stored)
+        while more := [
+            e.derived for e in self.edges if e.source in found and e.derived not in found
+        ]:
+            found.update(dict.fromkeys(more))
+        return found
+
+    def edges_from_history(self) -> list[Edge]:
+        return [edge for edge in self.edges if edge.source in self.bearing]
+
+    def writes(self) -> Iterator[tuple[Value, Write]]:
+        return ((value, write) for value in self.bearing for write in self.graph.writes(value))
+
+    @cached_property
+    def lifetime(self) -> Lifetime:
+        derived = {e.derived for e in self.edges_from_history() if e.source is not e.derived}
+        derived -= {v for v in derived if self._is_refilled_only(v)}
+        seeds = [e.source for e in self.edges if e.derived in self.stored and self._seeds(e)]
+        born = [v for v in (*self.bearing, *seeds) if v not in derived and v not in self.foreign]
+        born = born if self.stored else [v for v in self.lists if not self.lineage.edges(v)]
+        refilled = {edge.node.scope for edge in self.edges_from_history()}
+        cleared = [
+            w.node for _, w in self.writes() if w.action == "clear" and w.node.scope not in refilled
+        ]
+        starts = [
+            value.root.node for value in born if value.root.node.kind not in ("param", "module")
+        ]
+        sites = [site for send in self.sends for site in send.sites]
+        lifetime = Lifetime(self.graph, sites, [s.sites[-1] for s in self.sends], starts + cleared)
+        lifetime.counts_uncalled = bool(self.reply_stores)
+        return lifetime
+
+    def _is_refilled_only(self, value: Value) -> bool:
+        """Whether a list starts afresh, and takes old messages only through later writes."""
+        first = [e for e in self.lineage.edges(value) if e.source in self.bearing]
+        made = value.node
+        return value in self.stored and not any(
+            e.node in made or e.node.scope is made.scope and e.loop for e in first
+        )
+
+    def _seeds(self, edge: Edge) -> bool:
+        """Whether a list is the first value of a variable that is then rebound to longer ones."""
+        fresh = edge.source not in self.bearing and edge.node.kind in ("name", "attr")
+        return fresh and any(value in self.stored for value in self.graph.values(edge.node))
+
+    def changes(self, across_runs: bool = False, ignoring_model: bool = True) -> Changes:
+        graph = self.graph
+        messages = [m for value in self.lists for m in graph.field(value, ITEMS)]
+        models = [value for send in self.sends for value in send.call.values(graph, "model")]
+        new = (m for v, _ in self.reply_stores for m in graph.field(v, ITEMS) if m.kind == "dict")
+        texts = [value for message in new for value in graph.field(message, "content")]
+        return Changes(
+            graph,
+            self.lifetime,
+            frozenset([*self.lists, *messages, *(models if ignoring_model else ())]),
+            frozenset(texts),
+            (*CACHE_WORDS, "defer_loading"),
+            across_runs,
+        )
+
+    def carries_thinking(self, send: Send) -> bool:
+        return THINKING in Payload(self.scene, send.sent).kinds
+
+    def loading_sites(self) -> list[Node]:
+        """The call that reads a saved history, and the calls that lead to it."""
+        reads = [value.root.node for value in self.loaded]
+        return [*reads, *(site for read in reads for site in self.lifetime.sites_of(read.scope))]
+
+    def keeps_reply(self, send: Send) -> bool:
+        """Whether this request's reply joins the history. If not, it is a side request."""
+        if not self.reply_stores:
+            return True
+        if send not in self._keeps_reply:
+            stores = [node for _, node in self.reply_stores]
+            self._keeps_reply[send] = any(
+                _leads_to(self.graph, site, stores, 4, site is send.sites[-1])
+                for site in send.sites
+            )
+        return self._keeps_reply[send]
+
+
+def _leads_to(graph: Graph, node: Node, stores: list[Node], depth: int, may_return: bool) -> bool:
+    """Whether the value of `node`, or something made from it, ends up in one of the `stores`."""
+    queue, seen = [node], {node}
+    for current in queue:
+        statement = current.statement
+        if any(current in store for store in stores):
+            return True
+        further = []
+        for outer in current.ancestors():
+            if outer.kind in ("assign", "walrus", "for", "item", "clause", "augment"):
+                target = outer.kids[outer.kind == "item"]
+                binds = [n for n in target.walk() if n.kind == "bind"]
+                further += [use for binding in binds for use in graph.scopes.uses(binding)]
+                if target.kind == "attr" and assigned(target):
+                    further += [
+                        n for n in target.tree.named("attr", target.value) if n is not target
+                    ]
+            elif outer.kind == "call" and depth:
+                receiver = outer.kids[0].kids[:1] if outer.name in ("append", "extend") else []
+                bindings = [
+                    b for n in receiver if n.kind == "name" for b in graph.scopes.reaching(n)
+                ]
+                further += [use for binding in bindings for use in graph.scopes.uses(binding)]
+                for link in graph.callees(outer):
+                    if (
+                        any(store in link.function for store in stores)
+                        and current not in outer.kids[0]
+                    ):
+                        return True
+            elif outer.kind in ("return", "yield") and depth and may_return:
+                sites = [link.site for link in graph.callers(outer.scope)]
+                if any(_leads_to(graph, site, stores, depth - 1, True) for site in sites):
+                    return True
+            if outer is statement:
+                break
+        queue += [use for use in further if use not in seen]
+        seen.update(further)
+    return False

@@ -1,0 +1,237 @@
+"""The lists that a request's `messages` is made from, and the calls that bring them there."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from lint_thinking.facts.request import Request
+from lint_thinking.flow.calls import Link
+from lint_thinking.flow.control import extent, loops_around
+from lint_thinking.flow.evaluation.outcomes import Frame
+from lint_thinking.flow.values import Value
+from lint_thinking.flow.writes import keyword, positional
+from lint_thinking.syntax.tree import Node
+from lint_thinking.usage.blocks.kinds import Insertion, insertions, items_source
+from lint_thinking.usage.blocks.trial import member_read, unit_of
+from lint_thinking.usage.routes.call import ApiCall
+from lint_thinking.usage.scene import Scene
+
+#: langchain's and litellm's functions that give back part of a history.
+EDITORS = ("trim_messages", "filter_messages", "merge_message_runs")
+_MOST_LISTS = 120
+_LONGEST_CHAIN = 6
+_MOST_SENDS = 24
+
+
+class Edge(NamedTuple):
+    derived: Value
+    source: Value
+    #: The expression for the source.
+    node: Node
+    #: The loop that takes the source's messages one at a time; None if they are taken together.
+    loop: Node | None = None
+
+
+@dataclass(eq=False)
+class Send:
+    """One request, as it is reached through one chain of calls."""
+
+    call: ApiCall
+    #: Innermost first.
+    links: tuple[Link, ...]
+    #: The lists that can be `messages` itself.
+    sent: list[Value]
+    lists: dict[Value, None]
+    requests: tuple[Request, ...]
+
+    @property
+    def sites(self) -> list[Node]:
+        return [self.call.site, *(link.site for link in self.links)]
+
+    @property
+    def frame(self) -> Frame | None:
+        frame = None
+        for link in reversed(self.links):
+            frame = Frame(link, frame)
+        return frame
+
+
+class Lineage:
+    def __init__(self, scene: Scene) -> None:
+        self._scene, self._graph = scene, scene.graph
+        self._edges: dict[Value, list[Edge]] = {}
+        self._own: dict[Value, list[Insertion]] = {}
+        self._sending: dict[Node, bool] = {}
+
+    def edges(self, value: Value) -> list[Edge]:
+        if value not in self._edges:
+            self._edges[value], self._own[value] = [], []
+            self._trace(value)
+        return self._edges[value]
+
+    def own_insertions(self, value: Value) -> list[Insertion]:
+        """Those that add a new message, rather than one taken from another list."""
+        self.edges(value)
+        return self._own[value]
+
+    def _trace(self, value: Value) -> None:
+        made, edges = value.node, self._edges[value]
+        if value.original:
+            edges.append(Edge(value, value.original, made))
+        taken: list[tuple[Node, Node | None]] = []
+        if value.kind == "opaque" and made.name in EDITORS and not value.path:
+            taken += [(n, None) for n in positional(made)[:1] or [keyword(made, "messages")] if n]
+        for insertion in insertions(self._graph, value):
+            loop = self._converting_loop(value, insertion.node)
+            source = items_source(loop) if loop else None
+            if source:
+                taken.append((source, loop))
+            elif insertion.merges:
+                taken.append((insertion.node, None))
+            else:
+                self._own[value].append(insertion)
+        for node, loop in dict.fromkeys(taken):
+            edges += [Edge(value, source, node, loop) for source in self.lists_of(node)]
+
+    def lists_of(self, node: Node) -> list[Value]:
+        found = []
+        for value in self._graph.values(node):
+            if value.kind == "instance":
+                for method in self._graph.classes.members(value.node, "__iter__"):
+                    found += self._graph.settled(self._graph.calls.result(method))
+            elif value.kind in ("list", "tuple", "copy", "opaque"):
+                found.append(value)
+        return [value for value in found if self._scene.replies.part(value) is None]
+
+    def _converting_loop(self, value: Value, node: Node) -> Node | None:
+        """The outermost loop that fills a list from the messages of another."""
+        sites = [node]
+        if node.scope is not value.node.scope and node.scope.kind == "function":
+            links = self._graph.callers(node.scope)
+            sites = [*(k.site for k in links if k.site.scope is value.node.scope), node]
+        for site in sites:
+            for loop in reversed(loops_around(site)):
+                code = extent(loop)
+                outlasts = value.node is code or value.node not in code
+                if outlasts and not self._sends(code, 3) and self._takes_messages(loop):
+                    return loop
+        return None
+
+    def _takes_messages(self, loop: Node) -> bool:
+        unit = unit_of(loop)
+        if unit is None:
+            return loop.kind != "while" and '"role"' in extent(loop).text.replace("'", '"')
+        for node in unit.code.walk():
+            if node.kind in ("name", "index") and node.text == unit.subject:
+                read = member_read(node)
+                if read is None and node.parent.kind not in ("pair", "text", "keyword"):
+                    return True
+                if read and read[1] in ("role", "content", "parts", "blocks", "reply"):
+                    return True
+        return False
+
+    def _sends(self, code: Node, depth: int) -> bool:
+        if code not in self._sending:
+            self._sending[code] = False
+            calls = [node for node in code.walk() if node.kind == "call"]
+            links = (k for call in calls for k in self._graph.calls.from_site.get(call, ()))
+            self._sending[code] = any(call in self._scene.replies.calls for call in calls) or (
+                depth > 0 and any(self._sends(link.function, depth - 1) for link in list(links))
+            )
+        return self._sending[code]
+
+    def closure(self, start: Iterable[Value], blocked: Iterable[Value] = ()) -> dict[Value, None]:
+        barred = set(blocked)
+        queue = [value for value in start if value not in barred]
+        found = dict.fromkeys(queue)
+        for value in queue:
+            for edge in self.edges(value):
+                if (
+                    edge.source not in found
+                    and edge.source not in barred
+                    and len(found) < _MOST_LISTS
+                ):
+                    found[edge.source] = None
+                    queue.append(edge.source)
+        return found
+
+    def sends(self, call: ApiCall) -> list[Send]:
+        graph = self._graph
+        sent = [
+            v
+            for v in call.values(graph, "messages")
+            if v.kind not in ("scalar", "dict", "external")
+        ]
+        everything = self.closure(sent)
+        watched = [*everything, *call.values(graph, "system"), *call.values(graph, "tools")]
+        watched += self._mappings([node for node, path in call.expressions("messages") if path])
+        parameters = {
+            c.node for v in watched for c in v.holders if c.node and c.node.kind == "param"
+        }
+        chains = self._chains(call.site.scope, (), parameters)
+        return [
+            self._send(call, links, sent, everything, parameters)
+            for links, _ in zip(chains, range(_MOST_SENDS), strict=False)
+        ]
+
+    def _mappings(self, nodes: list[Node]) -> dict[Value, None]:
+        found: dict[Value, None] = {}
+        for node in nodes:
+            for value in self._graph.values(node):
+                if value not in found:
+                    found[value] = None
+                    nodes += value.sources
+        return found
+
+    def _chains(
+        self, scope: Node, links: tuple[Link, ...], wanted: set[Node]
+    ) -> Iterator[tuple[Link, ...]]:
+        while scope.kind == "function" and wanted.isdisjoint(scope.kids[1].kids):
+            scope = scope.scope
+        callers = self._graph.callers(scope) if scope.kind == "function" else []
+        inside = {scope, *(link.function for link in links)}
+        callers = [link for link in callers if link.site.scope not in inside]
+        if not callers or len(links) >= _LONGEST_CHAIN:
+            yield links
+            return
+        for link in callers:
+            yield from self._chains(link.site.scope, (*links, link), wanted)
+
+    def _send(
+        self,
+        call: ApiCall,
+        links: tuple[Link, ...],
+        sent: list[Value],
+        everything: dict[Value, None],
+        parameters: set[Node],
+    ) -> Send:
+        """Leaves out the lists that only other callers of the same functions pass."""
+        lists: dict[Value, None] = {}
+        blocked: set[Value] = set()
+        for link in reversed(links):
+            own = [p for p in link.parameters if p in parameters]
+            recursive = [k for k in self._graph.callers(link.function) if k.site in link.function]
+            passed = [v for k in (link, *recursive) for p in own for v in self._passed(k, p)]
+            allowed = [value for value in self._unwrapped(passed) if value in everything]
+            lists |= self.closure(allowed, blocked)
+            everyone = self._unwrapped([v for p in own for v in self._graph.values(p)])
+            blocked |= set(everyone) - set(allowed)
+        sent = [value for value in sent if value not in blocked]
+        variants = [v for v in self._scene.variants[call] if v.comes_through(list(links))]
+        requests = tuple(variant.request for variant in variants)
+        return Send(call, links, sent, self.closure(sent, blocked) | lists, requests)
+
+    def _passed(self, link: Link, parameter: Node) -> list[Value]:
+        graph = self._graph
+        if parameter.value[0] == "*":
+            return [graph.calls.collected(link, parameter)]
+        if parameter in link.given:
+            return graph.values(link.given[parameter])
+        mappings = [value for spread in link.spreads for value in graph.values(spread)]
+        return [member for value in mappings for member in graph.field(value, parameter.name)]
+
+    def _unwrapped(self, values: list[Value]) -> list[Value]:
+        held = [v.fields["messages"] for v in values if v.kind == "dict" and "messages" in v.fields]
+        return [*values, *(member for cell in held for member in cell.values)]

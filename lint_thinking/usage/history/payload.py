@@ -1,0 +1,147 @@
+"""What the messages of a request can hold."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from functools import cached_property
+
+from lint_thinking.flow.values import Value
+from lint_thinking.flow.writes import ITEMS, keyword
+from lint_thinking.syntax.tree import Node
+from lint_thinking.usage.blocks.kinds import Insertion, Kinds
+from lint_thinking.usage.blocks.samples import EVERY_TYPE, THINKING
+from lint_thinking.usage.scene import Scene
+
+_DEEPEST = 6
+_OWN_WORDS = frozenset({"content", "text", ITEMS})
+
+
+def roles_of(scene: Scene, message: Value) -> set[str | None]:
+    """None stands for a role that is not a literal."""
+    roles = scene.graph.field(message, "role") if message.kind != "scalar" else []
+    return {str(role.node.value) if role.node.kind == "const" else None for role in roles}
+
+
+class Payload:
+    def __init__(self, scene: Scene, sent: list[Value]) -> None:
+        self._scene, graph = scene, scene.graph
+        self.messages = list(dict.fromkeys(m for value in sent for m in graph.field(value, ITEMS)))
+        #: The content of messages that can be the assistant's.
+        self.contents: dict[Value, Value] = {}
+        for message in self.messages:
+            if roles_of(scene, message) & {"assistant", None}:
+                keys = [
+                    "content",
+                    *(["thinking_blocks"] if self._has(message, "thinking_blocks") else []),
+                ]
+                self.contents |= {c: message for key in keys for c in graph.field(message, key)}
+        self.kinds: Kinds = frozenset().union(*map(scene.kinds.of_list, self.contents))
+        if any(scene.replies.part(message) == "message" for message in self.messages):
+            self.kinds |= EVERY_TYPE
+        for block in self.thinking_literals:
+            graph.field(block, "signature")
+
+    def _has(self, message: Value, key: str) -> bool:
+        writes = self._scene.graph.writes(message) if message.kind == "dict" else []
+        return any(each.key == key for each in message.entries) or any(w.key == key for w in writes)
+
+    @cached_property
+    def insertions(self) -> list[tuple[Value, Insertion]]:
+        seen: dict[Value, None] = {}
+        return [each for c in self.contents for each in self._scene.kinds.upstream(c, seen)]
+
+    @cached_property
+    def blocks(self) -> list[Value]:
+        graph = self._scene.graph
+        lists = [content for content in self.contents if content.kind != "scalar"]
+        return list(dict.fromkeys(b for content in lists for b in graph.field(content, ITEMS)))
+
+    @cached_property
+    def thinking_literals(self) -> list[Value]:
+        return [b for b in self.blocks if THINKING in (self._scene.kinds.written_types(b) or ())]
+
+    @property
+    def builds_thinking(self) -> bool:
+        return bool(self.thinking_literals)
+
+    def passes_content_of(self, history: Value) -> bool:
+        """Whether the assistant's blocks in an unknown history are sent as they are."""
+        of_list = self._scene.kinds.of_list
+        whole = [c for c in self.contents if THINKING in of_list(c)]
+        blocks = [b for c in whole for b in (c, *self._scene.graph.field(c, ITEMS))]
+        return any((b.original or b).root is history.root for b in blocks)
+
+    @cached_property
+    def rebuilt_without_thinking(self) -> list[Node]:
+        """Where a turn with tool calls is put together, if none can have its thinking."""
+        scene, found = self._scene, []
+        for content, message in self.contents.items():
+            kinds = scene.kinds.of_list(content)
+            if "tool_use" in kinds and THINKING not in kinds:
+                found.append(content.node)
+            elif "tool_use" in kinds and self._is_verbatim(content, message):
+                return []
+        found += [m.node for m in self.messages if self._lacks_thinking_blocks(m)]
+        whole = any(scene.replies.part(message) == "message" for message in self.messages)
+        return [] if whole else found
+
+    def _is_verbatim(self, content: Value, message: Value) -> bool:
+        value = content.original or content
+        if value.kind != "opaque":
+            blocks = self._scene.graph.field(value, ITEMS)
+            assistant = "assistant" in roles_of(self._scene, message)
+            return assistant or any(
+                b in self.thinking_literals or self._scene.replies.part(b) == "block"
+                for b in blocks
+            )
+        kept_aside = value.path[-1:] and value.path[-1] not in _OWN_WORDS
+        return self._scene.replies.part(value) == "content" or bool(kept_aside)
+
+    def _lacks_thinking_blocks(self, message: Value) -> bool:
+        """For the libraries whose messages carry tool calls beside their content."""
+        if message.kind == "dict":
+            calls = self._has(message, "tool_calls") and not message.sources
+            return calls and not any(self._has(m, "thinking_blocks") for m in self.messages)
+        if message.node.name != "AIMessage" or not keyword(message.node, "tool_calls"):
+            return False
+        content = keyword(message.node, "content") or message.node.kids[1]
+        return THINKING not in self._scene.kinds.of_lists(content)
+
+
+def _parts(scene: Scene, value: Value, depth: int, seen: set[Value]) -> Iterator[Value]:
+    """A message and what it holds, as far as the request has asked for it."""
+    if value in seen or not depth:
+        return
+    seen.add(value)
+    yield value
+    if value.kind == "opaque":
+        if value.node.name == "AIMessage" and not value.path:
+            given = (keyword(value.node, "content") or value.node.kids[-1],)
+            for member in (v for node in given for v in scene.graph.values(node)):
+                yield from _parts(scene, member, depth - 1, seen)
+        return
+    if value.kind == "list" and any(
+        scene.replies.part(b) == "block" for b in scene.graph.field(value)
+    ):
+        if THINKING not in scene.kinds.of_list(value):
+            return
+    for cell in list(value.fields.values()):
+        for member in list(cell.values):
+            yield from _parts(scene, member, depth - 1, seen)
+
+
+def holds_thinking(scene: Scene, message: Node) -> bool:
+    seen: set[Value] = set()
+    for value in scene.graph.values(message):
+        for part in _parts(scene, value, _DEEPEST, seen):
+            if scene.replies.part(part) not in (None, "other"):
+                return True
+            if part.kind == "dict" and THINKING in (scene.kinds.written_types(part) or ()):
+                return True
+    return False
+
+
+def reaches_reply(scene: Scene, message: Node) -> bool:
+    """Whether a message is the assistant's, whatever it keeps of the reply."""
+    values = scene.graph.values(message)
+    return any("assistant" in roles_of(scene, v) or v.node.name == "AIMessage" for v in values)

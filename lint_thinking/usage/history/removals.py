@@ -1,0 +1,276 @@
+"""Sent messages that are taken out of a history."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+
+from lint_thinking.facts.conversation import Change, Kind
+from lint_thinking.flow.control import conditions, enclosing, extent, loops_around
+from lint_thinking.flow.evaluation.evaluator import Evaluator
+from lint_thinking.flow.lifetime import Recurs
+from lint_thinking.flow.values import Value
+from lint_thinking.flow.writes import Write, keyword, positional
+from lint_thinking.syntax.tree import Node
+from lint_thinking.usage.blocks.kinds import insertions
+from lint_thinking.usage.blocks.samples import MESSAGES
+from lint_thinking.usage.blocks.trial import Trial, unit_of
+from lint_thinking.usage.history.history import History
+from lint_thinking.usage.history.lineage import Edge
+from lint_thinking.usage.wording import quoted
+
+_SIZE = re.compile(r"\blen\(|token|budget|limit|max|size|chars", re.IGNORECASE)
+_SIGNED_COMPACTION = re.compile(r"""["']compaction["']|compaction=|CompactionBlock""")
+
+
+def removals(history: History) -> Iterator[Change]:
+    for kind, node in (*_by_copy(history), *_in_place(history), *_by_bound(history)):
+        recurs = Recurs.YES if node.name == "deque" else history.lifetime.recurs(node)
+        scope = node.scope if node.scope.kind == "function" else node.statement.parent
+        if not recurs or _SIGNED_COMPACTION.search(scope.text):
+            continue
+        if history.scene.sieves.strips_thinking(_surroundings(history, node)):
+            continue
+        yield removal(kind, node, "nothing calls it" if recurs is Recurs.PERHAPS else None)
+
+
+def removal(kind: Kind, node: Node, doubt: str | None = None) -> Change:
+    what = "removes messages that were already sent"
+    if kind == "truncated":
+        what = "drops the oldest turns while later ones keep their thinking"
+    return Change(kind, node.at, f"{quoted(node)} {what}", doubt=doubt)
+
+
+def _surroundings(history: History, node: Node) -> Node:
+    """The code that could strip the thinking of the turns which a removal keeps."""
+    if node.scope.kind == "function" and node.scope not in history.lifetime.events:
+        callers = history.lifetime.sites_of(node.scope)
+        wrapped = [s for s in callers if s.parent.kind == "call" or enclosing(s, "clause")]
+        return wrapped[0].statement if wrapped and len(callers) == 1 else node.scope
+    block = node.statement.parent
+    return node.statement if history.lifetime.holds_event(block) else block
+
+
+def bound_of(node: Node, history: History) -> int | None:
+    """A slice's bound or an index, if it is a fixed number."""
+    if not node:
+        return 0
+    outcomes = _Local(history.graph).evaluate(node)
+    numbers = [o.value for o in outcomes if type(o.value) is int]
+    return max(numbers, key=abs) if numbers and len(numbers) == len(outcomes) else None
+
+
+class _Local(Evaluator):
+    looks_outside = False
+
+
+def is_from_end(node: Node) -> bool:
+    return node.kind == "negative" or (
+        node.kind == "const" and type(node.value) is int and node.value < 0
+    )
+
+
+def _by_copy(history: History) -> Iterator[tuple[Kind, Node]]:
+    edges = history.edges_from_history()
+    for edge in edges:
+        made = edge.derived.node
+        if made.kind == "slice":
+            yield from _sliced(history, edge, edges)
+        elif made.kind == "call" and made.name in ("trim_messages", "islice"):
+            if '"first"' not in made.text.replace("'", '"'):
+                yield "truncated", made
+        elif made.kind == "call" and made.name in ("filter", "filter_messages"):
+            if edge.derived in history.stored and "role" not in made.text:
+                yield "deleted", made
+        elif edge.loop:
+            yield from _filtered(history, edge, edge.loop)
+
+
+def complement(history: History, tail: Node) -> Node | None:
+    """The slice that carries on where `tail` starts, if it is sent too."""
+    heads = (v.node for v in history.lists if v.node.kind == "slice" and v.node.scope is tail.scope)
+    return next(
+        (
+            h
+            for h in heads
+            if h.kids[2]
+            and h.kids[2].text in tail.kids[1].text
+            and h is not tail
+            and _adjoins(h.kids[2], tail.kids[1])
+        ),
+        None,
+    )
+
+
+def _adjoins(upper: Node, lower: Node) -> bool:
+    return upper.text == lower.text or lower.text.replace(" ", "") == f"{upper.text}+1".replace(
+        " ", ""
+    )
+
+
+def _sliced(history: History, edge: Edge, edges: list[Edge]) -> Iterator[tuple[Kind, Node]]:
+    node = edge.derived.node
+    _, lower, upper, _ = node.kids
+    start = bound_of(lower, history)
+    if start == 0 or (upper and not is_from_end(lower)):
+        return
+    head = complement(history, node)
+    if head is not None:
+        if (
+            head.kids[2].text != lower.text
+            and head.parent is node.parent
+            and len(node.parent.kids) == 2
+        ):
+            yield "deleted", node.parent
+        return
+    written_back = edge.derived in history.stored
+    if start is not None and start > 0 and (not written_back or _mentions_system(node)):
+        return
+    if start is None and not written_back and not _moves(history, lower):
+        return
+    if start == -1 and not written_back:
+        return
+    kept = [
+        e.derived.node
+        for e in edges
+        if e.derived.node.kind == "slice" and e.derived.node is not node
+    ]
+    together = [other for other in kept if other.statement is node.statement and not other.kids[1]]
+    first = [n for n in node.statement.walk() if n.kind == "index" and n.kids[1].text == "0"]
+    keeps_head = together or any(n.kids[0].text == node.kids[0].text for n in first)
+    yield "deleted" if keeps_head and not _mentions_system(node) else "truncated", node
+
+
+def _mentions_system(node: Node) -> bool:
+    return "system" in (
+        node.scope if node.scope.kind == "function" else node.statement
+    ).text.lower() and (
+        any("system" in test.text.lower() for test in conditions(node))
+        or "system" in node.statement.text.lower()
+    )
+
+
+def _moves(history: History, bound: Node) -> bool:
+    """Whether a position depends on the length of the history, and so moves on as it grows."""
+    queue, seen = [bound], {bound}
+    for node in queue:
+        if any(is_from_end(part) for part in node.walk() if part.parent.kind != "index"):
+            return True
+        sizes = [
+            p
+            for p in node.walk()
+            if p.kind == "binary" and p.value == "-" and "len(" in p.kids[0].text
+        ]
+        if sizes:
+            return True
+        for part in node.walk():
+            bindings = history.graph.scopes.reaching(part) if part.kind == "name" else []
+            more = [
+                b.parent.kids[-1]
+                for b in bindings
+                if b.kind == "bind" and b.parent.kind == "assign"
+            ]
+            more += [b.parent.kids[1] for b in bindings if b.parent.kind == "for"]
+            for binding in bindings:
+                if binding.parent.kind == "augment" and any(
+                    _SIZE.search(t.text) and ">" in t.text for t in conditions(binding)
+                ):
+                    return True
+            links = history.graph.callees(part) if part.kind == "call" else []
+            more += [r.kids[0] for k in links for r in k.function.walk() if r.kind == "return"]
+            queue += [each for each in more if each not in seen and len(seen) < 40]
+            seen.update(more)
+    cause = history.changes().find(bound) if history.reply_stores else None
+    return bool(cause and not cause.doubt and cause.what.endswith("changed"))
+
+
+def _filtered(history: History, edge: Edge, loop: Node) -> Iterator[tuple[Kind, Node]]:
+    unit, code = unit_of(loop), extent(loop)
+    added = [each.node for each in insertions(history.graph, edge.derived) if each.node in code]
+    if unit is None or not added:
+        return
+    stops = [n for n in code.walk() if n.kind == "break" and loops_around(n)[:1] == [loop]]
+    if edge.node.name == "reversed" and any(
+        _SIZE.search(t.text) for s in stops for t in conditions(s, code)
+    ):
+        yield "truncated", edge.node
+        return
+    trials = [Trial(history.graph, unit, MESSAGES[role]) for role in ("user", "assistant")]
+    tests = [test for node in added for test in conditions(node, code)]
+    if (
+        len(added) > 1
+        or not tests
+        or all(trial.reaches(added[0]) == trial.reaches(code) for trial in trials)
+    ):
+        return
+    outside = [
+        n
+        for test in tests
+        for n in test.walk()
+        if n.kind in ("name", "attr") and _is_setting(history, n, code)
+    ]
+    if edge.derived in history.stored and history.reply_stores:
+        if not history.scene.sieves.strips_thinking(code):
+            yield "deleted", code if code.kind == "comp" else tests[0]
+    elif history.reply_stores and any(_changes(history, node) for node in outside):
+        yield "deleted", code if code.kind == "comp" else tests[0]
+
+
+def _is_setting(history: History, node: Node, code: Node) -> bool:
+    root = node.walk()[0]
+    bindings = history.graph.scopes.reaching(root) if root.kind == "name" else []
+    return (
+        bool(bindings)
+        and not any(binding in code for binding in bindings)
+        and node.parent.kind != "attr"
+    )
+
+
+def _changes(history: History, node: Node) -> bool:
+    cause = history.changes().find(node)
+    return bool(cause and not cause.doubt)
+
+
+def _in_place(history: History) -> Iterator[tuple[Kind, Node]]:
+    for value, write in history.writes():
+        kind = removed_by(write, history)
+        limited = any(
+            _SIZE.search(test.text) and ">" in test.text for test in conditions(write.node)
+        )
+        if kind and (limited or (value in history.stored and not _is_undo(history, value, write))):
+            if not _mentions_system(write.node) or limited:
+                yield kind, write.node
+
+
+def removed_by(write: Write, history: History) -> Kind | None:
+    where = write.where
+    if write.action == "popleft":
+        return "truncated"
+    if write.action == "remove":
+        return "deleted"
+    if where is None or write.key != "*":
+        return None
+    if write.action in ("pop", "delete"):
+        index = bound_of(where, history)
+        if is_from_end(where) or "len(" in where.text:
+            return None
+        return "truncated" if index == 0 else "deleted"
+    if write.action in ("cut", "splice") and where.kids[2]:
+        if write.action == "splice" and where.kids[1].text == where.kids[2].text:
+            return None
+        return "truncated" if bound_of(where.kids[1], history) == 0 else "deleted"
+    return None
+
+
+def _is_undo(history: History, value: Value, write: Write) -> bool:
+    """Taking back a message after its request failed."""
+    return enclosing(write.node, "handler") is not None and write.action == "remove"
+
+
+def _by_bound(history: History) -> Iterator[tuple[Kind, Node]]:
+    for value in history.bearing:
+        made = value.node
+        if made.kind == "call" and made.name == "deque":
+            limit = keyword(made, "maxlen") or next(iter(positional(made)[1:]), None)
+            if limit is not None and limit.text != "None":
+                yield "truncated", made

@@ -1,0 +1,218 @@
+"""Things that one request carries and the next one does not."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from lint_thinking.facts.conversation import Change
+from lint_thinking.flow.control import can_follow, conditions, enclosing, extent
+from lint_thinking.flow.values import Value
+from lint_thinking.flow.writes import ITEMS, Write, stored
+from lint_thinking.syntax.tree import Node
+from lint_thinking.usage.history.edits import accesses_of, added_around, mentions_cache, parts_of
+from lint_thinking.usage.history.history import History
+from lint_thinking.usage.history.lineage import Edge
+from lint_thinking.usage.history.payload import holds_thinking, roles_of
+from lint_thinking.usage.history.removals import bound_of, is_from_end
+from lint_thinking.usage.wording import note, quoted
+
+
+def transients(history: History) -> Iterator[Change]:
+    kept = {v: None for send in history.sends if history.keeps_reply(send) for v in send.lists}
+    copies = [v for v in history.bearing if v in kept and not _feeds_a_stored_list(history, v)]
+    for node in (*_appended(history, copies), *_injected(history, copies), *_popped(history)):
+        what = (
+            f"{quoted(node)} is sent once and is gone from the next request, while the reply stays"
+        )
+        yield Change("transient", node.at, what)
+
+
+def _feeds_a_stored_list(history: History, value: Value) -> bool:
+    return value in history.lineage.closure(history.stored)
+
+
+def _appended(history: History, copies: list[Value]) -> Iterator[Node]:
+    for value in copies:
+        for node in added_around(history, value)[1]:
+            if holds_thinking(history.scene, node) or mentions_cache(history, node):
+                continue
+            messages = [m for m in history.graph.values(node) if m.kind in ("dict", "opaque")]
+            if any(_is_passing(history, message) for message in messages):
+                yield node if node.kind != "name" or node.parent.kind == "call" else node.parent
+
+
+def _is_passing(history: History, message: Value) -> bool:
+    graph = history.graph
+    if message.kind == "opaque":
+        return message.node.name in ("HumanMessage", "SystemMessage") and not _has_twin(
+            history, message
+        )
+    if not roles_of(history.scene, message) & {"user", "system"}:
+        return False
+    if history.reply_stores:
+        return not _has_twin(history, message)
+    contents = graph.field(message, "content")
+    texts = [
+        t
+        for c in contents
+        if c.kind == "list"
+        for b in graph.field(c)
+        for t in graph.field(b, "text")
+    ]
+    fillers = [v for v in (*contents, *texts) if v.node.kind == "const" and v.node.value]
+    return bool(fillers) and not any(
+        "not " in test.text and "role" not in test.text for test in conditions(message.node)[-1:]
+    )
+
+
+def _has_twin(history: History, message: Value) -> bool:
+    """Whether the history is given the same message, or one with the same content."""
+    graph = history.graph
+    added = [
+        i.node
+        for v in history.lineage.closure(history.stored)
+        for i in history.lineage.own_insertions(v)
+    ]
+    twins = [other for node in added for other in graph.values(node)]
+    if any(twin is message or twin.node.text == message.node.text for twin in twins):
+        return True
+    own = set(graph.field(message, "content"))
+    written = {entry.node.text for entry in message.entries if entry.key == "content"}
+    return any(
+        (own and own <= set(graph.field(twin, "content")))
+        or any(entry.key == "content" and entry.node.text in written for entry in twin.entries)
+        for twin in twins
+    )
+
+
+def _injected(history: History, copies: list[Value]) -> Iterator[Node]:
+    """Text added to the newest message of a copy."""
+    if not history.reply_stores:
+        return
+    graph, parts = history.graph, parts_of(history)
+    for value in copies:
+        for write in graph.writes(value):
+            newest = write.action == "set" and write.where is not None and write.where.text == "-1"
+            if newest and not mentions_cache(
+                history,
+                write.node.scope if write.node.scope not in history.lifetime.events else write.node,
+            ):
+                yield write.node
+    for part in (part for part in parts if part.original):
+        for write in graph.writes(part):
+            if write.key in ("content", "text", ITEMS) and not mentions_cache(
+                history, write.node.scope
+            ):
+                accesses = accesses_of(history, write.base, parts)
+                if any(
+                    a.history in copies and a.node.kind == "index" and is_from_end(a.node.kids[1])
+                    for a in accesses
+                ):
+                    yield write.node
+
+
+def _popped(history: History) -> Iterator[Node]:
+    """A message that is added, sent, and taken out again before the reply is stored."""
+    for value in history.stored:
+        writes = history.graph.writes(value)
+        for removal in (
+            w for w in writes if _takes_the_newest(w) and not enclosing(w.node, "handler")
+        ):
+            events = [
+                e
+                for e in history.lifetime.events.get(removal.node.scope, ())
+                if can_follow(e, removal.node)
+            ]
+            stores = [node for _, node in history.reply_stores if node.scope is removal.node.scope]
+            if not events or any(
+                can_follow(events[-1], s) and can_follow(s, removal.node) for s in stores
+            ):
+                continue
+            added = [w for w in writes if w.action == "append" and can_follow(w.node, events[-1])]
+            if added and any(
+                can_follow(removal.node, s) and _same_round(history, removal.node, s)
+                for s in stores
+            ):
+                yield stored(added[-1]) or added[-1].node
+
+
+def _same_round(history: History, first: Node, second: Node) -> bool:
+    events = history.lifetime.events[first.scope]
+    return not any(can_follow(first, event) and can_follow(event, second) for event in events)
+
+
+def _takes_the_newest(write: Write) -> bool:
+    return write.action in ("pop", "delete") and (write.where is None or write.where.text == "-1")
+
+
+def gaps(history: History) -> Iterator[Change]:
+    """Thinking that is left out, while earlier blocks stay or it is sent again later."""
+    sieves = history.scene.sieves
+    stripping = [e for e in history.edges_from_history() if _strips(history, e)]
+    stripped = {edge.derived for edge in stripping}
+    keeping = [send for send in history.sends if history.keeps_reply(send)]
+    whole = any(
+        not history.stored.keys().isdisjoint(
+            history.lineage.closure(s.sent, stripped | (history.lists.keys() - s.lists.keys()))
+        )
+        for s in keeping
+    )
+    for edge in stripping:
+        if edge.loop and _is_middle(history, edge.node):
+            yield _gap(
+                extent(edge.loop),
+                "takes thinking out of middle turns while earlier ones keep theirs",
+            )
+        elif (
+            whole
+            and not _feeds_a_stored_list(history, edge.derived)
+            and edge.source.node.kind != "slice"
+        ):
+            if any(edge.derived in send.lists for send in keeping):
+                uses = [
+                    n
+                    for n in history.graph.holders(edge.derived)
+                    if n.kind == "call" and n.scope is not edge.derived.node.scope
+                ]
+                place = uses[0] if uses else edge.derived.node
+                if not any(
+                    enclosing(node, "handler")
+                    and "400"
+                    in enclosing(node, "handler").text
+                    + "400" * ("BadRequest" in enclosing(node, "handler").kids[0].text)
+                    for node in (place,)
+                ):  # type: ignore[union-attr]
+                    yield _gap(
+                        place, "leaves thinking out of some requests, and later ones send it again"
+                    )
+    for value in history.stored:
+        for holder in history.graph.holders(value):
+            part = holder.parent
+            if part.kind == "slice" and part.parent.kind == "for" and _is_middle(history, part):
+                if sieves.strips_thinking(part.parent):
+                    yield _gap(
+                        part, "takes thinking out of middle turns while earlier ones keep theirs"
+                    )
+
+
+def _strips(history: History, edge: Edge) -> bool:
+    return edge.loop is not None and history.scene.sieves.strips_thinking(extent(edge.loop))
+
+
+def _is_middle(history: History, node: Node) -> bool:
+    if node.kind != "slice" or not node.kids[2]:
+        return False
+    start = bound_of(node.kids[1], history)
+    return is_from_end(node.kids[1]) or (start is not None and start > 1)
+
+
+def _gap(node: Node, what: str) -> Change:
+    return Change("thinking gap", node.at, f"{quoted(node)} {what}")
+
+
+def url_sources(history: History) -> Iterator[Change]:
+    for part in parts_of(history) if history.reply_stores else ():
+        given = {entry.key: entry.node for entry in part.entries}
+        if "url" in given and "type" in given and given["type"].value == "url":
+            what = "an image or document is sent by URL and stays in the conversation"
+            yield Change("url source", part.node.at, what, (note(given["url"], "the address"),))

@@ -1,0 +1,1 @@
+"""What code does with replies and errors, to `Filter` and `Handling` facts."""

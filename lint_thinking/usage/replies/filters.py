@@ -1,0 +1,213 @@
+"""Code that lets only some of a reply's blocks go back."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+
+from lint_thinking.facts.replies import Filter
+from lint_thinking.facts.request import Request
+from lint_thinking.findings import Fix, Replacement
+from lint_thinking.flow.classes import class_of
+from lint_thinking.flow.control import conditions
+from lint_thinking.flow.values import Value
+from lint_thinking.syntax.tree import Node, Tree
+from lint_thinking.usage.blocks.kinds import Insertion
+from lint_thinking.usage.blocks.samples import EMPTY, EVERY_TYPE, REDACTED, THINKING
+from lint_thinking.usage.blocks.sieves import Sieve, sink_of
+from lint_thinking.usage.history.history import History
+from lint_thinking.usage.scene import Scene
+
+_WIRE_WORDS = re.compile(
+    r"anthropic|claude|tool_use|signature_delta|reasoningContent", re.IGNORECASE
+)
+_BOTH = '("thinking", "redacted_thinking")'
+
+
+def linked(history: History) -> dict[Sieve, Filter | None]:
+    """The loops that fill the content of a request's assistant turns."""
+    scene, found = history.scene, {}
+    groups: dict[tuple[Node, str], list[tuple[Sieve, Value, Insertion]]] = {}
+    for value, insertion in history.payload.insertions:
+        loop = insertion.loop
+        sieve = scene.sieves.of_loop(loop) if loop and not insertion.merges else None
+        if loop and sieve:
+            groups.setdefault((loop.scope, loop.kids[1].text), []).append((sieve, value, insertion))
+    for members in groups.values():
+        keeps = {kind for sieve, _, each in members for kind in _kept(scene, sieve, each)}
+        for _, value, _ in members:
+            if any(_builds(scene, block, REDACTED) for block in scene.graph.field(value)):
+                keeps.add(REDACTED) if not any(s.uses(REDACTED) for s, _, _ in members) else None
+        sieve, _, insertion = next((m for m in members if m[0].thinking_test), members[0])
+        offered = scene.kinds.offered(insertion.loop, sieve) if insertion.loop else EVERY_TYPE
+        found |= dict.fromkeys(member[0] for member in members)
+        if keeps and THINKING in offered:
+            found[sieve] = _filter(sieve, frozenset(keeps), offered & EVERY_TYPE, history.requests)
+    return found
+
+
+def _builds(scene: Scene, block: Value, kind: str) -> bool:
+    return kind in (scene.kinds.written_types(block) or ())
+
+
+def _kept(scene: Scene, sieve: Sieve, insertion: Insertion) -> Iterator[str]:
+    node = insertion.node
+    for kind in EVERY_TYPE:
+        uses = sieve.keeping(kind) or (
+            sieve.uses(kind) if kind == THINKING and _rebuilds(scene, node) else []
+        )
+        direct = any(use.top in node or node in use.top for use in uses)
+        loose = any(sink_of(use.top) is None for use in uses) and sieve.trial(kind).may_reach(node)
+        if (
+            direct
+            or loose
+            or (kind == EMPTY and _rebuilds(scene, node) and not sieve.keeping(THINKING))
+        ):
+            yield kind
+
+
+def _rebuilds(scene: Scene, node: Node) -> bool:
+    return any(_builds(scene, block, THINKING) for block in scene.graph.values(node))
+
+
+def _filter(
+    sieve: Sieve,
+    keeps: frozenset[str],
+    offered: frozenset[str],
+    requests: tuple[Request, ...],
+    replayed: bool = True,
+) -> Filter:
+    test, code = sieve.thinking_test, sieve.unit.code
+    place = test.parent if test and test.parent.kind in ("compare", "call") else test
+    place = place or (code if code.kind == "comp" else code.kids[code.kind != "while"])
+    emptiness = _emptiness_test(sieve) if EMPTY not in keeps else None
+    return Filter(
+        place.at,
+        keeps,
+        offered - keeps,
+        requests,
+        replayed,
+        emptiness and emptiness.at,
+        _widening(sieve),
+    )
+
+
+def _emptiness_test(sieve: Sieve) -> Node | None:
+    trial = sieve.trial(EMPTY)
+    tests = [test for use in sieve.keeping(THINKING) for test in conditions(use.node)]
+    named = [
+        n.parent
+        for n in trial.literals
+        if n.value == THINKING and n.parent.kind in ("call", "index")
+    ]
+    reading = [test for test in tests if re.search(r"""\.thinking\b|\[.thinking.\]""", test.text)]
+    return next(iter([*reading, *named, *trial.literals[-1:], *tests]), None)
+
+
+def _widening(sieve: Sieve) -> Fix | None:
+    """Safe only where the blocks that pass the test are used whole."""
+    literal = sieve.thinking_test
+    if (
+        literal is None
+        or literal.kind != "const"
+        or any(use.member for use in sieve.uses(THINKING))
+    ):
+        return None
+    test, title = literal.parent, "treat `redacted_thinking` blocks the same way"
+    members = r"""\.(thinking|signature)\b|[\[(]["'](thinking|signature)["']"""
+    if (
+        re.search(members, sieve.unit.code.text.replace(test.text, ""))
+        or literal not in sieve.unit.code
+    ):
+        return None
+    twin = literal.text.replace(THINKING, REDACTED)
+    if test.kind == "compare" and literal is test.kids[1]:
+        gap = test.tree.text[test.kids[0].end : literal.start]
+        if gap.strip() in ("==", "!="):
+            operator = " in " if test.value == "==" else " not in "
+            at = test.tree.locate(test.kids[0].end, literal.end)
+            return Fix(title, True, (Replacement(at, f"{operator}({literal.text}, {twin})"),))
+    elif test.kind != "compare":
+        joint = " | " if test.kind == "is_value" else ", "
+        return Fix(title, True, (Replacement(literal.at, f"{literal.text}{joint}{twin}"),))
+    return None
+
+
+def unlinked(scene: Scene, tree: Tree, seen: set[Sieve]) -> Iterator[Filter]:
+    """Where no request is in reach, a kept signature shows that blocks are on their way back."""
+    if "hinking" not in tree.text and "reasoningContent" not in tree.text:
+        return
+    for scope in (*tree.of_kind("function"), tree.root):
+        if "hinking" not in scope.text and "reasoningText" not in scope.text:
+            continue
+        sieves = scene.sieves.within(scope)
+        for sieve in sieves:
+            if sieve not in seen and sieve.thinking_test:
+                yield from _judged_alone(scene, sieve, sieves)
+
+
+def _judged_alone(scene: Scene, sieve: Sieve, siblings: list[Sieve]) -> Iterator[Filter]:
+    scope = sieve.unit.scope
+    keeps = {kind for kind in (THINKING, EMPTY, REDACTED, "text") if sieve.keeping(kind)}
+    signs = any(use.member == "signature" for use in sieve.uses(THINKING))
+    if (
+        "content_block" in sieve.unit.subject
+        and handles_signature_deltas(scope)
+        and THINKING not in keeps
+    ):
+        keeps, signs = keeps | {THINKING, EMPTY}, True
+    if THINKING in keeps and (_is_handled_nearby(scene, sieve, siblings)):
+        keeps.add(REDACTED)
+    offered = frozenset({THINKING, EMPTY, REDACTED})
+    if signs and _WIRE_WORDS.search(scope.tree.text):
+        yield _filter(sieve, frozenset(keeps), offered, ())
+    elif not signs and (sieve.passes_whole(THINKING) or sieve.strips_thinking):
+        into_turn = _goes_into_a_turn(scene, sieve)
+        if into_turn or (scene.graph.program.small and _is_loose(scene, sieve)):
+            yield _filter(sieve, frozenset(keeps), offered, (), replayed=False)
+
+
+def handles_signature_deltas(scope: Node) -> bool:
+    return "signature_delta" in (class_of(scope) or scope).text or "SignatureDelta" in scope.text
+
+
+def _is_handled_nearby(scene: Scene, sieve: Sieve, siblings: list[Sieve]) -> bool:
+    if any(
+        other is not sieve and other.handles_redacted and not other.strips_thinking
+        for other in siblings
+    ):
+        return True
+    code = sieve.unit.code
+    callers = (
+        [link.site.scope for link in scene.graph.callers(code)] if code.kind == "function" else []
+    )
+    if any("redacted" in caller.text.lower() for caller in callers if caller.kind == "function"):
+        return True
+    elsewhere = sieve.unit.scope.text.replace(code.text, "") if code.kind != "function" else ""
+    return bool(re.search(r"""["']redacted_thinking|RedactedThinking""", elsewhere))
+
+
+def _goes_into_a_turn(scene: Scene, sieve: Sieve) -> bool:
+    code = sieve.unit.code
+    return code.kind == "comp" and any(
+        "content" in (outer.kids[0].text if outer.kind in ("pair", "assign") else "")
+        for outer in code.ancestors()
+    )
+
+
+def _is_loose(scene: Scene, sieve: Sieve) -> bool:
+    """Whether nothing shows where the kept blocks go."""
+    code, graph = sieve.unit.code, scene.graph
+    made = [code] if code.kind == "comp" else [
+        sink.kids[0].kids[0] for use in sieve.keeping(THINKING) + sieve.keeping("text")
+        if (sink := sink_of(use.top)) and sink.kind == "call"
+    ]  # fmt: skip
+    holders = [
+        n for node in made for v in graph.values(node) if v.kind == "list" for n in graph.holders(v)
+    ]
+    shown = any(
+        node.parent.kind in ("for", "clause", "index")
+        or node.parent.name in ("len", "print", "next", "sum", "any")
+        for node in holders
+    )
+    return bool(holders) and not shown

@@ -1,0 +1,60 @@
+"""Adapters that pass on only part of the options which their caller gave."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from lint_thinking.facts.replies import Handling
+from lint_thinking.flow.graph import Graph
+from lint_thinking.flow.values import Value
+from lint_thinking.syntax.tree import Node
+from lint_thinking.usage.routes.call import ApiCall
+from lint_thinking.usage.scene import Scene
+
+_THINKING_KEYS = frozenset({"type", "budget_tokens", "display"})
+
+
+def dropped_options(scene: Scene, call: ApiCall) -> Iterator[Handling]:
+    graph = scene.graph
+    requests = tuple(variant.request for variant in scene.variants[call])
+    for value in call.values(graph, "thinking"):
+        if value.kind == "dict" and _is_rebuilt(graph, value):
+            what = "the caller's `thinking` is rebuilt from a fixed list of keys, so `block_binding` is lost"
+            yield Handling("option dropped", value.node.at, what, requests)
+    for value in call.values(graph, "betas"):
+        made = value.node
+        tests = (
+            [test for clause in made.kids[1:] for test in clause.kids[2:]]
+            if made.kind == "comp"
+            else []
+        )
+        allowed = any(test.kind == "compare" and test.value == "in" for test in tests)
+        if allowed and _is_callers(graph, made.kids[1].kids[1]):
+            what = "the caller's betas are filtered by a fixed list, so a newer one is lost"
+            yield Handling("option dropped", made.at, what, requests)
+
+
+def _is_callers(graph: Graph, node: Node) -> bool:
+    return any(
+        v.kind == "opaque" and v.root.node.kind in ("param", "class") for v in graph.values(node)
+    )
+
+
+def _is_rebuilt(graph: Graph, value: Value) -> bool:
+    made = value.node
+    if "block_binding" in made.scope.text:
+        return False
+    if made.kind == "comp":
+        return (
+            any(_is_callers(graph, s) for s in value.sources)
+            and " not in " not in made.text
+            and " in " in made.text.partition(" in ")[2]
+        )
+    copied = [v for key in _THINKING_KEYS for v in graph.field(value, key) if v.path[-1:] == (key,)]
+    from_caller = [
+        v for v in copied if v.kind == "opaque" and v.root.node.kind in ("param", "class")
+    ]
+    return not value.sources and any(
+        "thinking" in (*v.path, v.root.node.name) or v.path[-1] != "budget_tokens"
+        for v in from_caller
+    )

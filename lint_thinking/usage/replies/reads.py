@@ -1,0 +1,144 @@
+"""Code that reads a reply as if the model never thought, or always showed its thinking."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+
+from lint_thinking.facts.replies import Handling
+from lint_thinking.facts.request import Request
+from lint_thinking.findings import Fix, Replacement
+from lint_thinking.flow.control import conditions, enclosing
+from lint_thinking.flow.values import Value
+from lint_thinking.flow.writes import MUTATORS, is_target
+from lint_thinking.syntax.tree import Node
+from lint_thinking.usage.blocks.samples import BLOCKS, THINKING
+from lint_thinking.usage.blocks.trial import Trial, Unit, is_tested, member_read
+from lint_thinking.usage.routes.call import ApiCall
+from lint_thinking.usage.scene import Scene
+from lint_thinking.usage.wording import quoted
+
+_CALLER_DEPTH = 3
+_SOLE_BLOCK = re.compile(r"len\([^)]*\) (==|!=|>) 1\b")
+
+
+def reads(scene: Scene, call: ApiCall) -> Iterator[Handling]:
+    if call.route == "litellm":
+        return
+    graph = scene.graph
+    for part in _parts(scene, call):
+        kind = scene.replies.part(part)
+        if kind == "content":
+            for node in graph.holders(part):
+                yield from _first_block(scene, call, node)
+        elif part.path[-1:] == (THINKING,):
+            for node in graph.holders(part):
+                if node.kind in ("attr", "index", "call") and _is_displayed(scene, node, 2):
+                    what = f"{quoted(node)} is shown"
+                    yield Handling("thinking shown", node.at, what, _requests(scene, call, node))
+
+
+def _parts(scene: Scene, call: ApiCall) -> list[Value]:
+    """The members of a reply that the project reads."""
+    found = [value for value in scene.graph.values(call.site) if scene.replies.call_of(value)]
+    for value in found:
+        if scene.replies.part(value) != "other" or value.path[-1:] in (("delta",), ("text",)):
+            scene.graph.holders(value)
+            cells = list(value.fields.values())
+            found += [
+                v for cell in cells for v in cell.values if v.root is value.root and v not in found
+            ]
+    return found
+
+
+def _requests(scene: Scene, call: ApiCall, read: Node) -> tuple[Request, ...]:
+    """Leaves out the models that only other callers of a shared wrapper ask for."""
+    graph, links = scene.graph, []
+    level = (
+        [read.scope, *(link.site.scope for link in graph.callers(read.scope))]
+        if read.scope.kind == "function"
+        else [read.scope]
+    )
+    scopes = [call.site.scope]
+    for _ in range(_CALLER_DEPTH):
+        callers = [
+            link for scope in scopes if scope.kind == "function" for link in graph.callers(scope)
+        ]
+        own = [link for link in callers if link.site.scope is level[0]]
+        links += own or (
+            [link for link in callers if link.site.scope in level]
+            if read.scope not in scopes
+            else []
+        )
+        scopes = [link.site.scope for link in callers]
+    return tuple(
+        variant.request for variant in scene.variants[call] if variant.comes_through(links)
+    )
+
+
+def _first_block(scene: Scene, call: ApiCall, content: Node) -> Iterator[Handling]:
+    first = content.parent
+    if first.kind != "index" or content is not first.kids[0] or first.kids[1].text != "0":
+        return
+    # A stored turn may hold the reply among other things; only its own `content` is certain.
+    if any(v.kind in ("list", "scalar") and v.node.kids for v in scene.graph.values(content)):
+        return
+    trial = Trial(scene.graph, Unit(first.scope.kids[-1], first.text), BLOCKS[THINKING])
+    aliases = [first]
+    if first.parent.kind in ("assign", "walrus") and first.parent.kids[0].kind == "bind":
+        aliases += scene.graph.scopes.uses(first.parent.kids[0])
+    for node in aliases:
+        read = member_read(node)
+        if not read or read[1] != "text" or is_tested(read[0]) or not trial.may_reach(read[0]):
+            continue
+        attempt = enclosing(node, "try")
+        if any(_SOLE_BLOCK.search(test.text) for test in conditions(node)):
+            continue
+        if attempt and any(
+            "AttributeError" in h.kids[0].text and ".text" in h.kids[2].text
+            for h in attempt.kids[1:-2]
+        ):
+            continue
+        what = f"{quoted(read[0])} takes the reply's first block for text"
+        yield Handling(
+            "first block read",
+            read[0].at,
+            what,
+            _requests(scene, call, node),
+            fix=_text_fix(call, read[0], first),
+        )
+
+
+def _text_fix(call: ApiCall, read: Node, first: Node) -> Fix | None:
+    content = first.kids[0]
+    in_text = any(outer.kind == "text" for outer in read.ancestors())
+    if read.kids[0] is not first or in_text or "block" in content.text or call.route == "langchain":
+        return None
+    if read.kind == "attr":
+        text = f'"".join(block.text for block in {content.text} if block.type == "text")'
+    else:
+        test = '"text" in block' if call.route == "converse" else 'block["type"] == "text"'
+        text = f'"".join(block["text"] for block in {content.text} if {test})'
+    if "await " in content.text:
+        return None
+    return Fix("take the text blocks", False, (Replacement(read.at, text),))
+
+
+def _is_displayed(scene: Scene, node: Node, depth: int) -> bool:
+    if is_tested(node) or is_target(node):
+        return False
+    for outer in node.ancestors():
+        if outer.kind in ("dict", "call") and "signature" in outer.text:
+            return False
+        if outer.kind == "call" and outer.parent.kind == "do":
+            return (
+                outer.name not in MUTATORS
+                and not scene.graph.callees(outer)
+                or "print" in "".join(k.function.text for k in scene.graph.callees(outer))
+            )
+        if outer.kind == "assign" and outer.kids[0].kind == "bind" and depth:
+            return any(
+                _is_displayed(scene, use, depth - 1)
+                for use in scene.graph.scopes.uses(outer.kids[0])
+            )
+    return False

@@ -1,0 +1,210 @@
+"""Turns and thinking blocks that are put together again, differently from how they came."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+
+from lint_thinking.facts.replies import Handling
+from lint_thinking.flow.classes import class_of
+from lint_thinking.flow.control import enclosing, loops_around
+from lint_thinking.flow.values import Value
+from lint_thinking.flow.writes import ITEMS, stored
+from lint_thinking.syntax.tree import Node, Tree
+from lint_thinking.usage.blocks.kinds import Insertion, insertions, items_source
+from lint_thinking.usage.blocks.samples import THINKING
+from lint_thinking.usage.blocks.sieves import Sieve
+from lint_thinking.usage.history.history import History
+from lint_thinking.usage.scene import Scene
+from lint_thinking.usage.wording import note, quoted
+
+_EDITING = ("strip", "lstrip", "rstrip", "replace", "sub", "shorten", "lower", "join")
+_SIGNATURE = re.compile(
+    r"""signature_delta|SignatureDelta|delta\W{1,8}(get\W{1,3})?signature|["']signature["'] in|hasattr\([^)]*signature"""
+)
+
+
+def without_thinking(history: History) -> Iterator[Handling]:
+    places = history.payload.rebuilt_without_thinking
+    if not places or not (history.reply_stores or history.foreign):
+        return
+    keeping = [send for send in history.sends if history.keeps_reply(send)] or history.sends
+    requests = tuple(request for send in keeping for request in send.requests)
+    for place in {place.scope: place for place in reversed(places)}.values():
+        what = "a turn with tool calls is rebuilt without its thinking blocks"
+        yield Handling("rebuilt without thinking", place.at, what, requests)
+
+
+def rebuilt_blocks(history: History) -> Iterator[Handling]:
+    scene, requests = history.scene, history.requests
+    for block in history.payload.thinking_literals:
+        if block.kind != "dict" or any(entry.key == "reasoningContent" for entry in block.entries):
+            continue
+        if fault := _signature_fault(scene, block):
+            yield Handling(
+                "unsigned", block.node.at, f"a thinking block is rebuilt {fault}", requests
+            )
+        for text in scene.graph.field(block, THINKING):
+            if edit := _edit_of(scene, text, block):
+                what = f"{quoted(edit)} changes the text of a thinking block"
+                yield Handling("rearranged", edit.at, what, requests)
+    for block in history.payload.blocks:
+        for write in scene.graph.writes(block):
+            value = stored(write)
+            if write.key == THINKING and write.action == "set" and value and _rewrites(value):
+                what = f"{quoted(write.node)} changes the text of a thinking block"
+                yield Handling("rearranged", write.node.at, what, requests)
+    for content in dict.fromkeys(value for value, _ in history.payload.insertions):
+        yield from _rearranged(history, content)
+
+
+def _signature_fault(scene: Scene, block: Value) -> str | None:
+    graph = scene.graph
+    signatures = graph.field(block, "signature")
+    writes = [write for write in graph.writes(block) if write.key in ("signature", ITEMS)]
+    if block.sources or writes or _is_accumulated(block):
+        return None
+    if not signatures:
+        return "with no signature"
+    if all(value.node.kind == "const" and value.kind == "scalar" for value in signatures):
+        given = [entry.node for entry in block.entries if entry.key == "signature"]
+        if all(node.kind == "const" or node.text.isupper() for node in given):
+            return (
+                "with a made-up signature"
+                if signatures[0].node.value
+                else "with an empty signature"
+            )
+    return None
+
+
+def _is_accumulated(block: Value) -> bool:
+    return "thinking_delta" in (class_of(block.node) or block.node.scope).text
+
+
+def _rewrites(value: Node) -> bool:
+    return (
+        value.kind in ("slice", "const")
+        and bool(value.value or value.kids)
+        or (value.kind == "call" and value.name in _EDITING[:-1])
+        or (value.kind in ("binary", "text") and any(kid.kind == "slice" for kid in value.kids))
+    )
+
+
+def _edit_of(scene: Scene, text: Value, block: Value) -> Node | None:
+    node = text.node
+    if node.kind == "const" or (text.kind == "opaque" and text.path) or _is_accumulated(block):
+        return None
+    reads = [
+        v
+        for part in node.walk()
+        if part.kind in ("attr", "index", "name")
+        for v in scene.graph.values(part)
+    ]
+    from_reply = any(
+        scene.replies.call_of(v) and v.path[-1:] == (THINKING,) and "delta" not in v.path
+        for v in reads
+    )
+    return node if from_reply and (_rewrites(node) or node.name == "join") else None
+
+
+def _rearranged(history: History, content: Value) -> Iterator[Handling]:
+    scene = history.scene
+    added = insertions(scene.graph, content)
+    thinking = [each for each in added if THINKING in scene.kinds.inserted(each)]
+    others = [
+        each for each in added if each not in thinking and scene.kinds.inserted(each) & {"tool_use"}
+    ]
+    for first in thinking:
+        if "tool_use" in scene.kinds.inserted(first):
+            continue
+        sources = _split_from(scene, first)
+        if any(
+            other.loop is not first.loop or not first.loop
+            for other in others
+            if sources & _split_from(scene, other)
+        ):
+            only = not first.merges and first.loop is None
+            what = (
+                "only one of a reply's thinking blocks is sent back"
+                if only
+                else "a reply's blocks are regrouped by type"
+            )
+            place = content.node if content.node.kids else first.node
+            yield Handling(
+                "rearranged", place.at, what, history.requests, (note(first.node, "the thinking"),)
+            )
+            return
+    made = content.node
+    if made.kind == "call" and made.name == "sorted" and "type" in made.text and thinking:
+        yield Handling(
+            "rearranged", made.at, "a reply's blocks are sorted by type", history.requests
+        )
+
+
+def _split_from(scene: Scene, insertion: Insertion) -> set[Value]:
+    """The replies whose blocks were sorted by type to give these."""
+    graph, node = scene.graph, insertion.node
+    loops = [insertion.loop] if insertion.loop else []
+    lists = graph.values(node) if insertion.merges else []
+    for source in scene.kinds.feeding(insertion):
+        lists += graph.values(source)
+    bindings = graph.scopes.reaching(node) if node.kind == "name" else []
+    loops += [loop for binding in bindings for loop in loops_around(binding)[:1]]
+    seen: dict[Value, None] = {}
+    loops += [
+        each.loop for value in lists for _, each in scene.kinds.upstream(value, seen) if each.loop
+    ]
+    sources = (source for loop in loops if (source := items_source(loop)))
+    return {
+        v for source in sources for v in graph.values(source) if scene.replies.part(v) == "content"
+    }
+
+
+def last_block_only(scene: Scene, sieve: Sieve, siblings: list[Sieve]) -> Iterator[Handling]:
+    """A loop that keeps one signature, however many thinking blocks the reply has."""
+    uses = sieve.keeping(THINKING)
+    code = sieve.unit.code
+    if code.kind != "for" or "content_block" in sieve.unit.subject or not uses:
+        return
+    if all(use.overwritten and use.member for use in uses) and not any(
+        other is not sieve and other.keeping(THINKING) for other in siblings
+    ):
+        source = code.kids[1]
+        verbatim = [
+            n
+            for n in sieve.unit.scope.walk()
+            if n.text == source.text
+            and n is not source
+            and n.parent.kind in ("clause", "keyword", "pair", "call")
+        ]
+        if source.name == "content" and not verbatim:
+            what = "only the last thinking block's signature is kept, so several blocks become one"
+            yield Handling("rearranged", uses[0].top.at, what)
+
+
+def accumulators(scene: Scene, tree: Tree, histories: list[History]) -> Iterator[Handling]:
+    """Stream accumulators that gather a thinking block's text and never its signature."""
+    if _SIGNATURE.search(tree.text):
+        return
+    for word in tree.named("const", "thinking_delta"):
+        branch = enclosing(word, "arm", "case")
+        gathering = (
+            [
+                n
+                for n in branch.kids[-1].walk()
+                if n.kind in ("augment", "assign") or n.name == "append"
+            ]
+            if branch
+            else []
+        )
+        for history in histories:
+            writes = [w for block in history.payload.blocks for w in scene.graph.writes(block)]
+            into_block = any(w.node in gathering and w.key == THINKING for w in writes)
+            built = [
+                b
+                for b in history.payload.thinking_literals
+                if _is_accumulated(b) and b.node.tree is tree
+            ]
+            if gathering and (into_block or built):
+                what = "this stream accumulator handles `thinking_delta` but not `signature_delta`"
+                yield Handling("unsigned", word.parent.at, what, history.requests)
