@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from enum import Enum
+from math import isfinite
 from typing import Any, Literal
 
 from lint_thinking.api.models import Model
@@ -51,7 +52,8 @@ class Choice:
 
     @property
     def number(self) -> float | None:
-        return self.value if type(self.value) in (int, float) else None
+        value = self.value
+        return value if type(value) is int or (type(value) is float and isfinite(value)) else None
 
     @property
     def names(self) -> frozenset[str]:

@@ -118,7 +118,7 @@ def _kind_of_edit(old: Message, new: Message, *, first: bool, sent_once: bool) -
     gained = [after[key] for key in after.keys() - before.keys()]
     if old.role != "user" or not lost or any(block.type != "text" for block in lost):
         return "THK107"
-    shortened = sent_once and all(str(block.value.get("text")) in old.text for block in gained)
-    if not gained or shortened:
+    within = all(str(block.value.get("text")) in old.text for block in gained)
+    if not gained or (sent_once and within and new.text != old.text):
         return "THK109"
     return "THK108" if first else "THK107"

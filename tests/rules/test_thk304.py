@@ -22,6 +22,17 @@ def test_a_missing_budget():
     assert rejected(request("claude-sonnet-4-5", thinking={"type": "enabled"})) == ["THK304"]
 
 
+def test_a_budget_that_the_caller_may_supply():
+    source = program("""
+        def ask(options):
+            thinking = {"type": "enabled", **options}
+            client.messages.create(
+                model="claude-sonnet-4-5", max_tokens=4096, messages=HI, thinking=thinking
+            )
+    """)
+    assert rejected(source) == []
+
+
 @pytest.mark.parametrize(
     ("fields", "expected"),
     [
