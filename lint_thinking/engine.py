@@ -23,7 +23,7 @@ from lint_thinking.project.outcome import Origin, Outcome
 from lint_thinking.project.suppressions import may_name_a_rule
 from lint_thinking.settings import Settings
 from lint_thinking.syntax.limits import with_deep_stack
-from lint_thinking.usage.relevance import may_matter
+from lint_thinking.usage.relevance import makes_requests, may_matter
 
 if TYPE_CHECKING:
     from lint_thinking.findings import Problem
@@ -130,9 +130,12 @@ class Run(ExitStack):
         key = key_of(_inputs(origin)) if self._invocation.use_cache else ""
         if cached := self._cache.get(key):
             return Examination.decode(cached)
+        sources = self._sources(origin.documents)
+        named = (path for path in origin.documents if origin.file(path) in origin.named)
+        sources.expect(path for path in named if makes_requests(sources.data(path)))
         from lint_thinking.project.examiner import examine
 
-        sources, options = self._sources(origin.documents), analysis_options(settings)
+        options = analysis_options(settings)
         examination = with_deep_stack(lambda: examine(sources, options, uses_the_api))
         if key and sources.repeatable and not examination.failures:
             self._cache.put(key, examination.encode())

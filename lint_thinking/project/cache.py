@@ -72,6 +72,9 @@ class Cache:
             os.utime(file)
         return entry[len(key) :] if entry.startswith(key.encode()) else None
 
+    def has(self, key: str) -> bool:
+        return self._folder is not None and os.path.exists(self._folder / key[0] / key)
+
     def put(self, key: str, value: bytes) -> None:
         if self._folder is None:
             return

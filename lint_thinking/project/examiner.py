@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import fields, replace
+from dataclasses import replace
+from typing import Any
 
 from lint_thinking import usage
 from lint_thinking.checks import Rule, all_rules
@@ -83,15 +84,21 @@ def _check(rule: Rule, facts: Facts, failures: list[Failure]) -> list[Problem]:
 
 
 def _file_by_file(facts: Facts) -> Iterator[tuple[str, Facts]]:
-    values = {field.name: getattr(facts, field.name) for field in fields(facts)}
-    placed = {
-        name: items
-        for name, items in values.items()
-        if isinstance(items, list) and all(hasattr(item, "at") for item in items)
-    }
-    for path in sorted({item.at.path for items in placed.values() for item in items}):
-        own = {name: [i for i in items if i.at.path == path] for name, items in placed.items()}
-        yield path, replace(facts, **own)  # type: ignore[arg-type]
+    changes = [change for history in facts.histories for change in history.changes]
+    everything: list[Any] = [*facts.requests, *changes, *facts.filters, *facts.handlings]
+    for path in sorted({fact.at.path for fact in everything}):
+        part = replace(
+            facts,
+            requests=_within(path, facts.requests),
+            histories=[replace(h, changes=(*_within(path, h.changes),)) for h in facts.histories],
+            filters=_within(path, facts.filters),
+            handlings=_within(path, facts.handlings),
+        )
+        yield path, part
+
+
+def _within(path: str, facts: Iterable[Any]) -> list[Any]:
+    return [fact for fact in facts if fact.at.path == path]
 
 
 def _spot(code: str, problem: Problem, tree: Tree | None) -> Spot:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING
 
 from lint_thinking.project import parsing
@@ -47,6 +47,12 @@ class ProjectSources:
             self._load(new)
         return [tree for path in paths if (tree := self._trees.get(path))]
 
+    def expect(self, paths: Iterable[str]) -> None:
+        """A worker is slow to start, so if one will be needed it starts while we do other work."""
+        texts = (self.documents[path].text for path in paths)
+        if self._workers and not all(self._cache.has(_key(text)) for text in texts if text):
+            self._workers.warm_up()
+
     def _load(self, paths: list[str]) -> None:
         texts, keys = {}, {}
         for path in paths:
@@ -55,7 +61,7 @@ class ProjectSources:
             if isinstance(text, Refusal):
                 self.refusals[path] = text
                 continue
-            keys[path] = key_of((code_version("syntax"), text.encode(errors="surrogatepass")))
+            keys[path] = _key(text)
             if cached := self._cache.get(keys[path]):
                 self._take(path, cached)
             else:
@@ -84,3 +90,7 @@ class ProjectSources:
             self.failures.append((path, value))
         else:
             self.refusals[path] = document.merge_conflict() or Refusal(*value)
+
+
+def _key(text: str) -> str:
+    return key_of((code_version("syntax"), text.encode(errors="surrogatepass")))

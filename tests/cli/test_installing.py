@@ -7,7 +7,8 @@ import sys
 import pytest
 import yaml
 
-from tests.samples import ERROR
+from tests.cli.test_manual import snippets
+from tests.samples import ERROR, notebook
 from tests.workspace import REPOSITORY, SCRIPTS, Workspace
 
 SHIPPED = ("lint_thinking", "rules", "pyproject.toml", "README.md", ".pre-commit-hooks.yaml")
@@ -75,6 +76,17 @@ def test_pre_commit_sees_a_fault_from_whichever_file_is_staged(workspace, clone)
     assert (result.status, "THK106" in result.out, "THK306" in result.out) == (1, True, False)
     result = hook("prompts.py", PROMPTS.replace('"Be brief."', 'f"It is {time.time()}."'))
     assert (result.status, "THK101" in result.out, "THK306" in result.out) == (1, True, False)
+
+
+def test_the_documented_pre_commit_snippet_works_as_pasted(workspace, clone):
+    (workspace.root.parent / "lint-thinking").symlink_to(clone)
+    snippet = snippets("docs/integrations.md", "yaml")[0]
+    workspace.configure('extend-exclude = ["old.py"]').write({".pre-commit-config.yaml": snippet})
+    workspace.write({"n.ipynb": notebook(ERROR), "old.py": ERROR}).commit()
+    home = {"PRE_COMMIT_HOME": str(workspace.root.parent / "pre-commit")}
+    result = workspace.spawn(str(SCRIPTS / "pre-commit"), "run", "--all-files", env=home)
+    assert (result.status, result.out.count("THK306")) == (1, 1)
+    assert "n.ipynb:cell 1:5:" in result.out
 
 
 def test_the_hook_manifest_is_valid_and_takes_notebooks(workspace):

@@ -6,7 +6,7 @@ from tests.support import codes
 
 CHAINS = {
     "strings": lambda n: "x = (\n" + '    "a"\n' * n + ")",
-    "elifs": lambda n: "if a:\n    x = 1\n" + "elif a:\n    x = 2\n" * n,
+    "elifs": lambda n: "if a:\n    x = 1\n" + "elif a:\n    pass\n" * n,
     "sum": lambda n: "x = " + " + ".join(["a.b(c)"] * n),
     "attributes": lambda n: "x = a" + ".b" * n,
     "calls": lambda n: "x = a" + "()" * n,
@@ -114,7 +114,7 @@ def test_names_and_paths_in_other_scripts(workspace):
 
 def test_import_cycles_and_recursion():
     files = {
-        "a.py": "from b import MODEL, pick\n" + request("temperature=0.2,", "pick(3)"),
+        "a.py": "from b import MODEL, pick\n" + request("temperature=0.2,", "pick(level)"),
         "b.py": "from a import MODEL\n"
         'def pick(n):\n    return pick(n - 1) if n else "claude-opus-5-5"\n',
     }

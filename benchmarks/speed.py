@@ -1,0 +1,220 @@
+"""Times lint-thinking beside flake8 and ruff on two cores, and measures how it scales.
+
+    python benchmarks/speed.py [--runs N] [packages] [commit] [scaling]
+
+Times are median wall times. Memory is the peak sum over all of a command's processes, sampled
+in a run of its own. Run it on a quiet machine: flake8 takes minutes on the largest package.
+"""
+
+from __future__ import annotations
+
+import argparse
+import compileall
+import os
+import platform
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from itertools import count
+from pathlib import Path
+from statistics import median
+
+import psutil
+from wheels import CORPUS, unpacked
+
+import lint_thinking
+
+RIVALS = ("flake8==7.5.0", "ruff==0.17.8")
+#: How many times faster than flake8 to be with no cache, and with nothing changed.
+PACKAGES = {
+    "crewai==1.15.30": (4, 25),
+    "litellm==1.114.2": (4, 25),
+    "seedagent==1.3.1": (1 / 1.5, None),
+    "sympy==1.13.3": (30, None),  # No Claude code.
+}
+COMMIT_PACKAGE, COMMIT_TARGET = "seedagent==1.3.1", 1 / 3
+MOST_GROWTH = 12
+
+US = [str(Path(sys.executable).with_name("lint-thinking")), "--isolated", "--quiet"]
+
+
+@dataclass(frozen=True)
+class Cost:
+    seconds: float
+    megabytes: float
+
+
+def measure(
+    command: list[str], folder: Path, runs: int, prepare: Callable[[], object] = lambda: None
+) -> Cost:
+    """The run that samples memory comes first, and warms the disk and any cache."""
+
+    def start() -> psutil.Popen:
+        return psutil.Popen(command, cwd=folder, stdout=subprocess.DEVNULL)
+
+    prepare()
+    process, peak = start(), 0
+    while process.poll() is None:
+        with suppress(psutil.Error):
+            family = [process, *process.children(recursive=True)]
+            peak = max(peak, sum(member.memory_info().rss for member in family))
+        time.sleep(0.01)
+    times = []
+    for _ in range(runs):
+        prepare()
+        begun = time.perf_counter()
+        status = subprocess.run(command, cwd=folder, stdout=subprocess.DEVNULL).returncode
+        times.append(time.perf_counter() - begun)
+        if status not in (0, 1):
+            sys.exit(f"{' '.join(command)} failed in {folder} with status {status}")
+    return Cost(median(times), peak / 1e6)
+
+
+def rivals(path: str, folder: Path, runs: int) -> tuple[Cost, Cost]:
+    """They get an environment of their own, since in ours flake8 would load our plugin."""
+    scripts = CORPUS / "-".join(RIVALS).replace("==", "-") / "bin"
+    if not (scripts / "ruff").exists():
+        subprocess.run([sys.executable, "-m", "venv", scripts.parent], check=True)
+        subprocess.run([scripts / "pip", "install", "--quiet", *RIVALS], check=True)
+    flake8 = [str(scripts / "flake8"), "--isolated", "--jobs=2", path]
+    ruff = [str(scripts / "ruff"), "check", "--isolated", "--no-cache", "--quiet", path]
+    return measure(flake8, folder, runs), measure(ruff, folder, runs)
+
+
+def comparison(work: str, ours: Cost, flake8: Cost, ruff: Cost, target: float) -> list[str]:
+    def against(speed: float) -> str:
+        return f"{speed:.1f}x faster" if speed >= 1 else f"{1 / speed:.1f}x slower"
+
+    speed = flake8.seconds / ours.seconds
+    return [
+        work,
+        *(f"{cost.seconds:.2f} s, {cost.megabytes:.0f} MB" for cost in (ours, flake8, ruff)),
+        against(ruff.seconds / ours.seconds),
+        against(speed),
+        f"{against(target)}: {'met' if speed >= target else 'MISSED'}",
+    ]
+
+
+COMPARISON = ["Work", "lint-thinking", "flake8", "ruff", "To ruff", "To flake8", "Target"]
+
+
+def packages(scratch: Path, runs: int) -> Iterator[list[str]]:
+    yield COMPARISON
+    for pin, (cold, warm) in PACKAGES.items():
+        folder = unpacked(pin)
+        others = rivals(".", folder, runs)
+        ours = measure([*US, "--no-cache"], folder, runs)
+        yield comparison(f"{pin}, no cache", ours, *others, cold)
+        if warm:
+            ours = measure([*US, f"--cache-dir={scratch / 'cache'}"], folder, runs)
+            yield comparison(f"{pin}, nothing changed", ours, *others, warm)
+
+
+def commit(scratch: Path, runs: int) -> Iterator[list[str]]:
+    """The file that makes the request is edited before each run."""
+    yield COMPARISON
+    folder = shutil.copytree(unpacked(COMMIT_PACKAGE), scratch / "commit")
+    (folder / "pyproject.toml").touch()
+    file = next(f for f in sorted(folder.rglob("*.py")) if b".messages.create(" in f.read_bytes())
+    original, edits = file.read_bytes(), count()
+    ours = measure(
+        [*US, f"--cache-dir={scratch / 'cache'}", str(file)],
+        folder,
+        runs,
+        lambda: file.write_bytes(original + b"\nEDIT = %d\n" % next(edits)),
+    )
+    work = f"{COMMIT_PACKAGE}, {file.relative_to(folder)} edited"
+    yield comparison(work, ours, *rivals(str(file), folder, runs), COMMIT_TARGET)
+
+
+def agent(name: str, build: str = "", send: str = "client.messages.create") -> str:
+    """A conversation with a fault, so that the checks have work to do too."""
+    return f"""
+def {name}(client, questions, flags):
+    messages = []
+    for question in questions:
+        messages.append({{"role": "user", "content": question}})
+        messages = messages[-9:]
+        options = {{"model": "claude-opus-5-5", "max_tokens": 900, "messages": messages}}
+{build}
+        reply = {send}(**options)
+        messages.append({{"role": "assistant", "content": reply.content}})
+"""
+
+
+def many_files(size: int) -> dict[str, str]:
+    return {f"agent_{n}.py": agent(f"chat_{n}") for n in range(size)}
+
+
+def long_file(size: int) -> dict[str, str]:
+    return {"agents.py": "".join(many_files(size).values())}
+
+
+def deep_calls(size: int) -> dict[str, str]:
+    steps = "".join(f"def step_{n + 1}(**o):\n    return step_{n}(**o)\n" for n in range(size))
+    first = "def step_0(**o):\n    return client.messages.create(**o)\n"
+    return {"agent.py": first + steps + agent("chat", send=f"step_{size}")}
+
+
+def conditional_keys(size: int) -> dict[str, str]:
+    keys = ("temperature", "top_p", "top_k", "max_tokens", "timeout")
+    lines = (f'        if flags[{n}]: options["{keys[n % 5]}"] = {n}\n' for n in range(size))
+    return {"agent.py": agent("chat", build="".join(lines))}
+
+
+def scaling(scratch: Path, runs: int) -> Iterator[list[str]]:
+    yield ["Work", "Small", "Ten times that", "Time", "Memory", "Target"]
+    for program, size in (
+        (many_files, 100),
+        (long_file, 100),
+        (deep_calls, 20),
+        (conditional_keys, 20),
+    ):
+        costs = []
+        for scale in (size, 10 * size):
+            folder = scratch / f"{program.__name__}_{scale}"
+            folder.mkdir()
+            for name, text in program(scale).items():
+                (folder / name).write_text(text)
+            costs.append(measure([*US, "--no-cache"], folder, runs))
+        small, large = costs
+        growth = large.seconds / small.seconds, large.megabytes / small.megabytes
+        yield [
+            f"{program.__name__.replace('_', ' ')}, from {size}",
+            *(f"{cost.seconds:.2f} s, {cost.megabytes:.0f} MB" for cost in costs),
+            *(f"{factor:.1f}x" for factor in growth),
+            f"{MOST_GROWTH}x: {'met' if max(growth) <= MOST_GROWTH else 'MISSED'}",
+        ]
+
+
+def main() -> None:
+    parts = {part.__name__: part for part in (packages, commit, scaling)}
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument("parts", nargs="*", help="all of them by default")
+    parser.add_argument("--runs", type=int, default=3)
+    arguments = parser.parse_args()
+    if unknown := set(arguments.parts) - set(parts):
+        parser.error(f"unknown part: {', '.join(sorted(unknown))}")
+    if hasattr(os, "sched_setaffinity"):
+        os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[:2])
+    # pip compiles what it installs, the rivals included, but not an editable install.
+    compileall.compile_dir(Path(lint_thinking.__file__).parent, quiet=1)
+    print(f"Python {platform.python_version()}, {platform.platform()}, {arguments.runs} runs each")
+    with tempfile.TemporaryDirectory() as scratch:
+        for name in arguments.parts or parts:
+            rows = parts[name](Path(scratch), arguments.runs)
+            header = next(rows)
+            print(f"\n| {' | '.join(header)} |\n{'|---' * len(header)}|")
+            for row in rows:
+                print(f"| {' | '.join(row)} |", flush=True)
+
+
+if __name__ == "__main__":
+    main()
