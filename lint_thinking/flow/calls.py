@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -27,7 +28,13 @@ def is_method(function: Node) -> bool:
 
 
 def own_nodes(function: Node, *kinds: str) -> list[Node]:
-    return [n for n in function.kids[-1].walk() if n.kind in kinds and n.scope is function]
+    found = []
+    for kind in kinds:
+        nodes = function.tree.of_kind(kind)
+        low = bisect_left(nodes, function.first, key=lambda node: node.order)
+        high = bisect_left(nodes, function.order, key=lambda node: node.order)
+        found += [node for node in nodes[low:high] if node.scope is function]
+    return sorted(found, key=lambda node: node.order)
 
 
 @dataclass(frozen=True)
@@ -53,6 +60,9 @@ class Invocation:
 @dataclass(frozen=True)
 class Link(Invocation):
     function: Node
+
+    def __hash__(self) -> int:
+        return id(self.site) ^ id(self.function)
 
     @cached_property
     def parameters(self) -> list[Node]:

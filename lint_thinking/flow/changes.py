@@ -87,6 +87,8 @@ class Changes:
     def _runs_again(self, node: Node, context: Context | None) -> bool:
         if self.across_runs or _context_of(node.scope, context, entered=True):
             return True
+        if node.kind == "bind" and binder(node).kind == "for":
+            node = binder(node).kids[2]
         return self.lifetime.recurs(node) is Recurs.YES
 
     def _all(self, nodes: Iterable[Node], context: Context | None) -> Iterator[Cause]:
@@ -102,7 +104,7 @@ class Changes:
         self._seen.add(key)
         if node.kind in ("name", "attr", "index", "call"):
             values = self.graph.values(node)
-            if not path and values and self.ignored.issuperset(values):
+            if values and self.ignored.issuperset(values):
                 return
         self._trail.append(node)
         walk = getattr(self, f"_{node.kind}", None)

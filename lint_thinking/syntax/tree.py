@@ -47,7 +47,18 @@ class UnreadableSource(Exception):
 
 
 class Node:
-    __slots__ = ("end", "first", "kids", "kind", "order", "parent", "start", "tree", "value")
+    __slots__ = (
+        "_scope",
+        "end",
+        "first",
+        "kids",
+        "kind",
+        "order",
+        "parent",
+        "start",
+        "tree",
+        "value",
+    )
 
     kind: str
     value: Any
@@ -81,10 +92,13 @@ class Node:
     @property
     def scope(self) -> Node:
         """The function, class or module whose body holds this node."""
-        inner, outer = self, self.parent
-        while outer.kind not in SCOPES or (inner.kind != "block" and outer.kind != "module"):
-            inner, outer = outer, outer.parent
-        return outer
+        try:
+            return self._scope
+        except AttributeError:
+            outer = self.parent
+            inside = outer.kind == "module" or (self.kind == "block" and outer.kind in SCOPES)
+            self._scope: Node = outer if inside else outer.scope
+            return self._scope
 
     @property
     def statement(self) -> Node:
@@ -147,6 +161,8 @@ class Tree:
         return groups
 
     def of_kind(self, *kinds: str) -> list[Node]:
+        if len(kinds) == 1:
+            return self._by_kind.get(kinds[0], [])
         return [node for kind in kinds for node in self._by_kind.get(kind, ())]
 
     @cached_property

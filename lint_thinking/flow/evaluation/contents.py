@@ -34,8 +34,8 @@ if TYPE_CHECKING:
 
 _NOTHING = [Outcome(ABSENT)]
 _GAP = [Outcome((None,))]
-_LONGEST_TRAIL = 60
 _HELPER_DEPTH = 2
+_MOST_WRITES = 30
 
 
 class Step(NamedTuple):
@@ -66,7 +66,7 @@ def overlaid(earlier: list[Outcome], later: list[Outcome]) -> list[Outcome]:
 
 def steps(ev: Evaluator, ref: Ref, keys: tuple[str, ...] | None = None) -> list[Step]:
     writes = [w for w in ev.graph.writes(ref.value) if keys is None or w.key in keys]
-    placed = (_place(ev, ref, write, write.node, _HELPER_DEPTH) for write in writes)
+    placed = (_place(ev, ref, write, write.node, _HELPER_DEPTH) for write in writes[:_MOST_WRITES])
     return sorted((step for step in placed if step), key=lambda step: step.order)
 
 
@@ -85,7 +85,9 @@ def _place(ev: Evaluator, ref: Ref, write: Write, node: Node, depth: int) -> Ste
     if shared and scope is made.scope and not reads:
         return Step((-1, node.order), write, truth.gate(ev, node, made, ref.frame), ref.frame)
     if not reads and depth and scope.kind == "function":
-        for link in ev.graph.callers(scope):
+        near = {place.node.scope for place in ref.trail}
+        links = ev.graph.callers(scope)
+        for link in [k for k in links if k.site.scope in near] or links[:_HELPER_DEPTH]:
             if step := _place(ev, ref, write, link.site, depth - 1):
                 frame = Frame(link, step.frame)
                 gate = truth.every([step.gate, truth.gate(ev, node, None, frame)])
@@ -116,13 +118,22 @@ def _member(ev: Evaluator, base: Any, key: Any, read: Place) -> list[Outcome]:
     if value.kind == "module":
         return ev.in_module(value, key, read.node)
     if value.kind in ("instance", "class"):
-        return _attribute(ev, ev.graph.value("instance", value.node)[0], str(key), read)
+        instance = ev.graph.value("instance", value.node)[0]
+        unknown = [Outcome(Unknown((instance, key)))]
+        return ev.once(
+            (instance, key, read), lambda: _attribute(ev, instance, str(key), read), lambda: unknown
+        )
     if value.kind == "external":
         return [Outcome(Ref(member)) for member in ev.graph.field(value, str(key))]
-    if len(base.trail) > _LONGEST_TRAIL or value.kind not in (*CONTAINERS, "opaque"):
+    if value.kind not in (*CONTAINERS, "opaque"):
         return ev.unknown(read.node, read.frame)
-    if value.kind in ("list", "tuple"):
-        return _item_at(ev, base, key, read)
+    find = _item_at if value.kind in ("list", "tuple") else _entry
+    return ev.once(
+        (base, key), lambda: find(ev, base, key, read), lambda: [Outcome(Unknown((value, key)))]
+    )
+
+
+def _entry(ev: Evaluator, base: Ref, key: Any, read: Place) -> list[Outcome]:
     found = _initial(ev, base, key, read)
     for step in steps(ev, base, (key, ITEMS)):
         found = select(step.gate, _after(ev, step, key, found), found)
@@ -135,18 +146,8 @@ def _set_by(ev: Evaluator, node: Node, frame: Frame | None, site: Node) -> list[
     return [outcome._replace(site=site) for outcome in ev.evaluate(node, frame)]
 
 
-def _from_mapping(
-    ev: Evaluator, node: Node, frame: Frame | None, key: Any, ref: Ref | None
-) -> list[Outcome]:
-    sources = ev.evaluate(node, frame)
-    if ref:  # Lengthening the trail is what ends a cycle of copies.
-        sources = [
-            o._replace(value=o.value.via(*[Place(node, frame)] * len(ref.trail)))
-            if isinstance(o.value, Ref)
-            else o
-            for o in sources
-        ]
-    return members(ev, sources, key, Place(node, frame))
+def _from_mapping(ev: Evaluator, node: Node, frame: Frame | None, key: Any) -> list[Outcome]:
+    return members(ev, ev.evaluate(node, frame), key, Place(node, frame))
 
 
 def _initial(ev: Evaluator, ref: Ref, key: Any, read: Place) -> list[Outcome]:
@@ -163,7 +164,7 @@ def _initial(ev: Evaluator, ref: Ref, key: Any, read: Place) -> list[Outcome]:
     for node in sorted(parts, key=lambda part: part.order):
         frame, site = frame_of(node.scope, ref.frame), node.parent
         if node in value.sources:
-            found = overlaid(found, _from_mapping(ev, node, frame, key, ref))
+            found = overlaid(found, _from_mapping(ev, node, frame, key))
         elif site.kind == "keyword":
             found = _set_by(ev, node, frame, site) if site.value == key else found
         else:
@@ -185,7 +186,7 @@ def _if_key(
 def _after(ev: Evaluator, step: Step, key: Any, found: list[Outcome]) -> list[Outcome]:
     write, frame, value = step.write, step.frame, stored(step.write)
     if write.action == "update" and value:
-        return overlaid(found, _from_mapping(ev, value, frame, key, None))
+        return overlaid(found, _from_mapping(ev, value, frame, key))
     if write.action in ("pop", "delete", "clear"):
         keys = [o.value for o in ev.evaluate(write.where, frame)] if write.where else [key]
         if any(map(is_unknown, keys)):
@@ -253,16 +254,19 @@ def _stored_in_turn(
     return found
 
 
-def keys_of(ev: Evaluator, value: Value, seen: frozenset[Value] = frozenset()) -> Iterator[str]:
+def keys_of(ev: Evaluator, value: Value) -> Iterator[str]:
     """The literal keys that a mapping can have."""
-    writes = ev.graph.writes(value)
-    keys = [*(entry.key for entry in value.entries), *(w.key for w in writes if w.value)]
-    yield from (key for key in keys if key != ITEMS)
-    sources = [*value.sources, *(w.value for w in writes if w.action == "update" and w.value)]
-    inner = [other for source in sources for other in ev.graph.values(source)]
-    for other in [*inner, *filter(None, [value.original])]:
-        if other not in seen and len(seen) < _HELPER_DEPTH * 3:
-            yield from keys_of(ev, other, seen | {value})
+    mappings = [value]
+    for mapping in mappings:
+        writes = ev.graph.writes(mapping)
+        keys = [*(entry.key for entry in mapping.entries), *(w.key for w in writes if w.value)]
+        yield from (key for key in keys if key != ITEMS)
+        sources = [*mapping.sources, *(w.value for w in writes if w.action == "update" and w.value)]
+        inner = [other for source in sources for other in ev.graph.values(source)]
+        inner += filter(None, [mapping.original])
+        mappings += [other for other in inner if other not in mappings][
+            : max(0, _MOST_WRITES - len(mappings))
+        ]
 
 
 def looked_up(ev: Evaluator, base: Node, key: Node, frame: Frame | None) -> list[Outcome]:
@@ -295,6 +299,10 @@ def _any_value(ev: Evaluator, base: Any, key: Ref | Unknown, read: Place) -> lis
 
 def sequence(ev: Evaluator, value: Any, depth: int = 0) -> list[Outcome]:
     """Each outcome is a tuple of `Place`, with None for any number of unknown items."""
+    return ev.once((value, sequence), lambda: _sequence(ev, value, depth), lambda: _GAP)
+
+
+def _sequence(ev: Evaluator, value: Any, depth: int) -> list[Outcome]:
     if not is_container(value) or value.value.kind == "dict" or depth > _HELPER_DEPTH * 3:
         return _GAP
     made, node = value.value, value.value.node

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Hashable
 
 from lint_thinking.flow.calls import Link, is_method, own_nodes
-from lint_thinking.flow.control import enclosing, leaves
+from lint_thinking.flow.control import enclosing, guards, leaves, tests_of
 from lint_thinking.flow.evaluation import builtins, contents, truth
 from lint_thinking.flow.evaluation.outcomes import (
     ABSENT,
@@ -15,6 +15,7 @@ from lint_thinking.flow.evaluation.outcomes import (
     Ref,
     Unknown,
     bounded,
+    depth_of,
     either,
     frame_of,
     is_constant,
@@ -27,10 +28,13 @@ from lint_thinking.flow.scopes import assigned, binder
 from lint_thinking.flow.values import Value
 from lint_thinking.syntax.tree import Node
 
-_DEEPEST = 120
+_DEEPEST = 90
 _MOST_CALLERS = 12
-#: Expressions that one evaluator works out before it answers "unknown".
-_FUEL = 20_000
+_DEEPEST_CALL = 5
+#: Steps that one question may take, and one test within it, before the answer is "unknown".
+_FUEL = 2500
+_FUEL_FOR_A_TEST = 250
+_UNDER_WAY: list[Outcome] = []
 _ASSUMABLE = ("name", "attr", "index", "call")
 
 
@@ -42,9 +46,9 @@ class Evaluator:
 
     def __init__(self, graph: Graph) -> None:
         self.graph = graph
-        self._known: dict[tuple[Node, Frame | None], list[Outcome]] = {}
-        self.gates: dict[tuple[Node, Frame | None], list[Outcome]] = {}
+        self._known: dict[Hashable, list[Outcome]] = {}
         self._depth = 0
+        self._fuel = 0
 
     def assumed(self, node: Node, frame: Frame | None) -> list[Outcome] | None:
         return None
@@ -60,22 +64,44 @@ class Evaluator:
         doubtful = any(self.is_assumed(value) for value in inputs)
         return [Outcome(Unknown((node.scope, node.text, frame), doubtful), origin=node)]
 
-    def evaluate(self, node: Node, frame: Frame | None = None) -> list[Outcome]:
-        key = (node, frame)
+    def once(
+        self,
+        key: Hashable,
+        work: Callable[[], list[Outcome]],
+        otherwise: Callable[[], list[Outcome]],
+        is_test: bool = False,
+    ) -> list[Outcome]:
+        """Remembers each answer, and gives `otherwise` in a cycle or when the work is too much."""
         if key in self._known:
-            return self._known[key]
-        self._known[key] = self.unknown(node, frame)  # What a cycle sees.
-        if self._depth > _DEEPEST or len(self._known) > _FUEL:
-            return self._known.pop(key)
+            found = self._known[key]
+            return otherwise() if found is _UNDER_WAY else found
+        if not self._depth:
+            self._fuel = _FUEL
+        if self._fuel <= 0 or self._depth > _DEEPEST:
+            return otherwise()
+        held_back = max(0, self._fuel - _FUEL_FOR_A_TEST) if is_test else 0
+        self._known[key] = _UNDER_WAY
         self._depth += 1
-        found = self.assumed(node, frame) if node.kind in _ASSUMABLE else None
-        if found is None:
-            method: Callable[[Node, Frame | None], list[Outcome]]
-            method = getattr(self, f"_{node.kind}", self.unknown)
-            found = method(node, frame)
+        self._fuel -= held_back + 1
+        found = self._known[key] = work()
+        self._fuel += held_back
         self._depth -= 1
-        self._known[key] = found
         return found
+
+    def evaluate(self, node: Node, frame: Frame | None = None) -> list[Outcome]:
+        if node.kind == "const":
+            return self._const(node, frame)
+        return self.once(
+            (node, frame), lambda: self._work_out(node, frame), lambda: self.unknown(node, frame)
+        )
+
+    def _work_out(self, node: Node, frame: Frame | None) -> list[Outcome]:
+        found = self.assumed(node, frame) if node.kind in _ASSUMABLE else None
+        if found is not None:
+            return found
+        method: Callable[[Node, Frame | None], list[Outcome]]
+        method = getattr(self, f"_{node.kind}", self.unknown)
+        return method(node, frame)
 
     def from_graph(self, node: Node, frame: Frame | None) -> list[Outcome]:
         values = self.graph.values(node) if self.looks_outside or node.kind != "call" else []
@@ -193,9 +219,24 @@ class Evaluator:
         links = [link for link in self.graph.callers(function) if link.site not in function]
         return links[:_MOST_CALLERS]
 
-    def _from_caller(self, link: Link, parameter: Node) -> Iterator[Outcome]:
-        passed = self._passed(link, parameter, None)
-        return iter(select(truth.gate(self, link.site, None, None), passed, []))
+    def _from_caller(self, link: Link, parameter: Node) -> list[Outcome]:
+        argument = link.given.get(parameter)
+        about = [argument] if argument else link.spreads
+        return select(self.reached(link.site, about), self._passed(link, parameter, None), [])
+
+    def reached(self, node: Node, about: list[Node]) -> list[Outcome]:
+        """Whether `node` runs, by only those tests that bear on `about` or on what is assumed."""
+        names = {
+            part.text for each in about for part in each.walk() if part.kind in ("name", "attr")
+        }
+        names.discard("self")
+
+        def bears(test: Node) -> bool:
+            return self.doubts(test) or any(
+                part.text in names for part in test.walk() if part.kind in ("name", "attr")
+            )
+
+        return truth.all_hold(self, (g for g in guards(node) if any(map(bears, tests_of(g)))), None)
 
     def _passed(self, link: Link, parameter: Node, outer: Frame | None) -> list[Outcome]:
         if argument := link.given.get(parameter):
@@ -292,7 +333,9 @@ class Evaluator:
     def _result(self, link: Link, outer: Frame | None) -> list[Outcome]:
         function, frame = link.function, Frame(link, outer)
         returns = own_nodes(function, "return")
-        if frame_of(function, outer) or not returns or own_nodes(function, "yield", "yieldfrom"):
+        if frame_of(function, outer) or depth_of(outer) >= _DEEPEST_CALL:
+            return self.unknown(link.site, outer)
+        if not returns or own_nodes(function, "yield", "yieldfrom"):
             return self.unknown(link.site, outer)
         found = [] if leaves(function.kids[-1]) else [Outcome(None, origin=function)]
         for statement in reversed(returns):

@@ -34,6 +34,10 @@ def frame_of(scope: Node, frame: Frame | None) -> Frame | None:
     return frame
 
 
+def depth_of(frame: Frame | None) -> int:
+    return 1 + depth_of(frame.outer) if frame else 0
+
+
 class Place(NamedTuple):
     node: Node
     frame: Frame | None = None
@@ -46,6 +50,9 @@ class Ref:
     value: Value
     frame: Frame | None = None
     trail: tuple[Place, ...] = ()
+
+    def __hash__(self) -> int:
+        return id(self.value) + len(self.trail)
 
     def via(self, *places: Place) -> Ref:
         return Ref(self.value, self.frame, (*self.trail, *places))

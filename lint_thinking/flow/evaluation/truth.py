@@ -199,17 +199,19 @@ def _passes(ev: Evaluator, node: Node, frame: Frame | None) -> list[Outcome]:
 
 
 def _guard(ev: Evaluator, node: Node, frame: Frame | None) -> list[Outcome]:
-    if (node, frame) not in ev.gates:
+    def work_out() -> list[Outcome]:
         if node.kind == "case":
             subject = ev.evaluate(node.parent.kids[0], frame)
             extra = holds(ev, node.kids[1], frame) if node.kids[1] else YES
-            found = every([_matches(ev, node.kids[0], subject, frame), extra])
-        elif node.kind in ("if", "match"):
-            found = _passes(ev, node, frame)
-        else:
-            found = holds(ev, node, frame)
-        ev.gates[node, frame] = found
-    return ev.gates[node, frame]
+            return every([_matches(ev, node.kids[0], subject, frame), extra])
+        return holds(ev, node, frame)
+
+    def otherwise() -> list[Outcome]:
+        return undecided((node, frame), _doubt(ev, node))
+
+    if node.kind in ("if", "match"):
+        return ev.once((node, frame), lambda: _passes(ev, node, frame), otherwise)
+    return ev.once((node, frame, "holds"), work_out, otherwise, is_test=True)
 
 
 def all_hold(ev: Evaluator, guards: Iterable[Guard], frame: Frame | None) -> list[Outcome]:

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from lint_thinking.flow import control
 from lint_thinking.flow.evaluation import truth
 from lint_thinking.flow.evaluation.evaluator import Evaluator
-from lint_thinking.flow.evaluation.outcomes import Frame, Outcome, Sample, frame_of
+from lint_thinking.flow.evaluation.outcomes import Frame, Outcome, Sample, depth_of, frame_of
 from lint_thinking.flow.graph import Graph
 from lint_thinking.flow.writes import ITEMS, MUTATORS, called, is_target, key_of, positional
 from lint_thinking.syntax.tree import Node
@@ -234,7 +234,7 @@ class Trial(Evaluator):
 
     def _into_helpers(self, node: Node, frame: Frame | None) -> Iterator[tuple[Node | None, Frame]]:
         call = node.parent.parent if node.parent.kind == "keyword" else node.parent
-        if call.kind != "call" or call.name in MUTATORS or _depth(frame) >= _HELPER_DEPTH:
+        if call.kind != "call" or call.name in MUTATORS or depth_of(frame) >= _HELPER_DEPTH:
             return
         for link in self.graph.callees(call):
             inner = Frame(link, frame)
@@ -250,10 +250,6 @@ class _EntryTrial(Trial):
     def assumed(self, node: Node, frame: Frame | None) -> list[Outcome] | None:
         known = node.kind == "name" and frame is None and node.value in self.entry
         return [Outcome(self.entry[node.value])] if known else None
-
-
-def _depth(frame: Frame | None) -> int:
-    return 1 + _depth(frame.outer) if frame else 0
 
 
 def _top(node: Node, frame: Frame | None) -> Node:

@@ -194,14 +194,13 @@ class History:
 
     def changes(self, across_runs: bool = False, ignoring_model: bool = True) -> Changes:
         graph = self.graph
-        messages = [m for value in self.lists for m in graph.field(value, ITEMS)]
         models = [value for send in self.sends for value in send.call.values(graph, "model")]
         new = (m for v, _ in self.reply_stores for m in graph.field(v, ITEMS) if m.kind == "dict")
         texts = [value for message in new for value in graph.field(message, "content")]
         return Changes(
             graph,
             self.lifetime,
-            frozenset([*self.lists, *messages, *(models if ignoring_model else ())]),
+            frozenset([*self.lists, *(models if ignoring_model else ())]),
             frozenset(texts),
             (*CACHE_WORDS, "defer_loading"),
             across_runs,

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from functools import cached_property
 
 from lint_thinking.flow.values import Value
-from lint_thinking.flow.writes import ITEMS, keyword
+from lint_thinking.flow.writes import ITEMS, keyword, stored
 from lint_thinking.syntax.tree import Node
 from lint_thinking.usage.blocks.kinds import Insertion, Kinds
 from lint_thinking.usage.blocks.samples import EVERY_TYPE, THINKING
@@ -78,12 +78,20 @@ class Payload:
         for content, message in self.contents.items():
             kinds = scene.kinds.of_list(content)
             if "tool_use" in kinds and THINKING not in kinds:
-                found.append(content.node)
+                found += [] if self._replaces_content(content, message) else [content.node]
             elif "tool_use" in kinds and self._is_verbatim(content, message):
                 return []
         found += [m.node for m in self.messages if self._lacks_thinking_blocks(m)]
         whole = any(scene.replies.part(message) == "message" for message in self.messages)
         return [] if whole else found
+
+    def _replaces_content(self, content: Value, message: Value) -> bool:
+        graph = self._scene.graph
+        given = (node for w in graph.writes(message) if w.key == "content" and (node := stored(w)))
+        began_whole = any(
+            THINKING in self._scene.kinds.of_list(c) for c in graph.field(message, "content")
+        )
+        return began_whole and any(content in graph.values(node) for node in given)
 
     def _is_verbatim(self, content: Value, message: Value) -> bool:
         value = content.original or content
@@ -114,20 +122,20 @@ def _parts(scene: Scene, value: Value, depth: int, seen: set[Value]) -> Iterator
         return
     seen.add(value)
     yield value
+    members = [member for cell in value.fields.values() for member in cell.values]
     if value.kind == "opaque":
-        if value.node.name == "AIMessage" and not value.path:
-            given = (keyword(value.node, "content") or value.node.kids[-1],)
-            for member in (v for node in given for v in scene.graph.values(node)):
-                yield from _parts(scene, member, depth - 1, seen)
-        return
-    if value.kind == "list" and any(
-        scene.replies.part(b) == "block" for b in scene.graph.field(value)
-    ):
-        if THINKING not in scene.kinds.of_list(value):
-            return
-    for cell in list(value.fields.values()):
-        for member in list(cell.values):
-            yield from _parts(scene, member, depth - 1, seen)
+        wraps = value.node.name == "AIMessage" and not value.path
+        members = (
+            scene.graph.values(keyword(value.node, "content") or value.node.kids[-1])
+            if wraps
+            else []
+        )
+    elif value.kind == "dict" and not any(entry.key == "content" for entry in value.entries):
+        members += [member for source in value.sources for member in scene.graph.values(source)]
+    elif any(scene.replies.part(member) == "block" for member in members):
+        members = members if THINKING in scene.kinds.of_list(value) else []
+    for member in members:
+        yield from _parts(scene, member, depth - 1, seen)
 
 
 def holds_thinking(scene: Scene, message: Node) -> bool:

@@ -19,7 +19,7 @@ from lint_thinking.flow.evaluation.outcomes import (
     under,
 )
 from lint_thinking.flow.graph import Graph
-from lint_thinking.flow.values import Value
+from lint_thinking.flow.values import Cell, Value
 from lint_thinking.syntax.tree import Node
 from lint_thinking.usage.routes.call import Slot
 
@@ -37,17 +37,26 @@ class FieldEvaluator(Evaluator):
     ) -> None:
         super().__init__(graph)
         self._model_values = model_values
+        self._model_names = {
+            c.node.name for v in model_values for c in v.holders if c.node and self._holds_only(c)
+        }
         self._model = model or Unknown("the model", doubtful=True)
 
+    def _holds_only(self, cell: Cell) -> bool:
+        return self._model_values.issuperset(cell.values)
+
     def assumed(self, node: Node, frame: Frame | None) -> list[Outcome] | None:
-        if self._model_values and node.kind != "call":
+        if node.kind != "call" and node.name in self._model_names:
             values = self.graph.values(node)
             if len(values) == len(self._model_values) and self._model_values.issuperset(values):
                 return [Outcome(self._model, origin=node)]
         return None
 
     def doubts(self, node: Node) -> bool:
-        return bool(self._model_values and _ABOUT_THE_MODEL.search(node.text))
+        if not self._model_values or node.kind in ("if", "match"):
+            return False
+        named = (part.name for part in node.walk() if part.kind in ("name", "attr"))
+        return bool(_ABOUT_THE_MODEL.search(node.text)) or not self._model_names.isdisjoint(named)
 
     def is_assumed(self, value: object) -> bool:
         return value == self._model or super().is_assumed(value)

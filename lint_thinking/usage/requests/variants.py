@@ -35,9 +35,12 @@ _SAMPLING = ("temperature", "top_p", "top_k")
 _NESTED = ("thinking", "output_config", "tool_choice", "context_management", "compaction", "thread")
 _SCALARS = ("max_tokens", "stream", "timeout", "fallback_credit_token", *_SAMPLING)
 _PRESENCE = ("tools", "stop_sequences", "mcp_servers", "resumption", "fallbacks")
+#: Asked for even when no literal names them, since an unknown mapping may supply them.
+_REQUIRED = {"thinking": ("type", "budget_tokens", "display")}
 _DEEPEST_MEMBER = 3
 _MOST_MODELS = 16
 _CALLER_DEPTH = 2
+_FEW_CALLERS = 4
 
 
 @dataclass
@@ -123,13 +126,16 @@ def _judged_models(
 
 def _reached(ev: FieldEvaluator, node: Node, depth: int) -> list[Outcome]:
     """The conditions under which `node` runs. Of its callers', only those on the model count."""
-    ways = [way for way in truth.gate(ev, node, None, None) if way.value]
+    own = depth == _CALLER_DEPTH
+    ways = [
+        w for w in (truth.gate(ev, node, None, None) if own else ev.reached(node, [])) if w.value
+    ]
     links = ev.callers(node.scope) if depth and node.scope.kind == "function" else []
-    above = [way for link in links[:4] for way in _reached(ev, link.site, depth - 1)]
-    if links and not above and len(links) <= 4:
-        return []
-    if above and all(DOUBT <= way.when for way in above):
-        return list(under(DOUBT, ways))
+    if not links or len(links) > _FEW_CALLERS:
+        return ways
+    above = [way for link in links for way in _reached(ev, link.site, depth - 1)]
+    if all(way.when >= DOUBT for way in above):
+        return list(under(DOUBT, ways)) if above else []
     return ways
 
 
@@ -198,7 +204,8 @@ class _Fields:
         choices = [choice for outcome in outcomes for choice in self._choices(outcome)]
         if any(choice.value is not Marker.ABSENT for choice in choices):
             self._fields[path] = tuple(dict.fromkeys(choices))
-        for key in ev.keys(outcomes) if depth else ():
+        required = _REQUIRED.get(path, ())
+        for key in dict.fromkeys([*required, *ev.keys(outcomes)]) if depth else ():
             inner = ev.member(outcomes, key, Place(self._call.site))
             self._add(f"{path}.{key}", inner, depth - 1)
 
