@@ -123,7 +123,10 @@ def _run(options: SimpleNamespace) -> int:
         click.echo(text, nl=False)
         return CLEAN
     if options.requests is not None:
-        return _report(_check_log(options.requests, configuration), options)
+        with progress_bar(not options.quiet) as progress:
+            progress("Checking", 0, 0)
+            outcome = _check_log(options.requests, configuration)
+        return _report(outcome, options)
     stdin = sys.stdin.buffer.read() if "-" in options.paths else None
     with progress_bar(not options.quiet) as progress:
         invocation = Invocation(

@@ -158,9 +158,10 @@ class Run(ExitStack):
 
     @cached_property
     def _cache(self) -> Cache:
-        if not self._invocation.use_cache:
+        chosen = self._invocation.use_cache and (self._invocation.cache_dir or user_cache_folder())
+        if not chosen:
             return Cache(None)
-        folder = Path(os.path.realpath(self._invocation.cache_dir or user_cache_folder()))
+        folder = Path(os.path.realpath(chosen))
         # Entries that came with a checkout could hide findings.
         if any(folder.is_relative_to(p.top) for p in self._projects if p.is_marked):
             self._notes.append(f"The cache was not used: {folder} is inside the checked project.")

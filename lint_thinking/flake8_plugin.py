@@ -56,6 +56,8 @@ def _check(options: Namespace) -> Outcome:
     paths = [path for path in options.filenames or ["."] if path == "-" or os.path.lexists(path)]
     chosen = [*(options.select or ()), *(options.extend_select or ())]
     opted_in = [code for code, rule in all_rules().items() if rule.opt_in and code in chosen]
+    if options.select and not any("THK".startswith(selector[:3]) for selector in chosen):
+        return Outcome()
     name = options.stdin_display_name
     invocation = Invocation(
         paths,

@@ -22,10 +22,14 @@ _BLOCK_BYTES = 4096
 _OUR_FILE = re.compile(r"[0-9a-f]{64}|\.[0-9a-f]{16}\.tmp")
 
 
-def user_cache_folder() -> Path:
+def user_cache_folder() -> Path | None:
+    """None for a user with no home folder, as in some containers."""
     from platformdirs import user_cache_path
 
-    return user_cache_path("lint-thinking", appauthor=False)
+    with suppress(RuntimeError):
+        folder = user_cache_path("lint-thinking", appauthor=False)
+        return folder if folder.is_absolute() else None
+    return None
 
 
 def key_of(parts: Iterable[bytes]) -> str:
@@ -84,7 +88,7 @@ class Cache:
                 self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
                 shard.mkdir(exist_ok=True)
                 self._grown.add(shard)
-            write_atomically(shard / key, zlib.compress(key.encode() + value, 1))
+            write_atomically(shard / key, zlib.compress(key.encode() + value, 1), durable=False)
 
     def trim(self) -> None:
         """Drop the entries that were used longest ago from each shard that is too large."""

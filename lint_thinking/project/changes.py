@@ -14,33 +14,45 @@ from lint_thinking.project.files import relative
 from lint_thinking.project.outcome import Item, Outcome
 from lint_thinking.settings import UsageError
 
+_NO_COMMIT = "0" * 40
+
 
 def keep_changed(outcome: Outcome, ref: str) -> None:
-    repositories: dict[Path, _Changes] = {}
-    changes = {}
-    for origin in outcome.origins:
-        top = nearest_with(origin.root, ".git")
-        if top is None:
-            raise UsageError(f"--since needs a git repository, and {origin.root} is not in one.")
-        if top not in repositories:
-            repositories[top] = _Changes(top, ref)
-        changes[origin] = repositories[top]
+    tops = {origin: _repository(origin.root) for origin in outcome.origins}
+    changes: dict[Path, _Changes] = {}
+    for top in sorted(set(tops.values())):
+        outer = next((changes[folder] for folder in top.parents if folder in changes), None)
+        base = outer.submodule_base(top) if outer else _merge_base(top, ref)
+        changes[top] = _Changes(top, base)
     found = len(outcome.items)
-    outcome.items = [item for item in outcome.items if changes[item.origin].touch(item)]
-    outcome.held_back = [item for item in outcome.held_back if changes[item.origin].touch(item)]
+    outcome.items = [item for item in outcome.items if changes[tops[item.origin]].touch(item)]
+    outcome.held_back = [i for i in outcome.held_back if changes[tops[i.origin]].touch(i)]
     outcome.unchanged = found - len(outcome.items)
+
+
+def _repository(folder: Path) -> Path:
+    top = nearest_with(folder, ".git")
+    if top is None:
+        raise UsageError(f"--since needs a git repository, and {folder} is not in one.")
+    return top
 
 
 class _Changes:
     """Compares the text that was linted, so unsaved input and notebook cells count too."""
 
-    def __init__(self, top: Path, ref: str) -> None:
-        self._top = top
-        self._base = self._merge_base(ref)
-        renames = self._git("diff", "--name-status", "-z", "-M", "--diff-filter=R", self._base)
+    def __init__(self, top: Path, base: str) -> None:
+        self._top, self._base = top, base
+        renames = _git(top, "diff", "--name-status", "-z", "-M", "--diff-filter=R", base, "--")
         words = os.fsdecode(renames.stdout).split("\0")
         self._old_names = dict(zip(words[2::3], words[1::3], strict=False))
         self._stretches: dict[str, list[tuple[int, int]]] = {}
+
+    def submodule_base(self, top: Path) -> str:
+        """The commit that the base pins. If it pins none, all that the submodule holds is new."""
+        pinned = _git(
+            self._top, "rev-parse", "--verify", f"{self._base}:{relative(top, self._top)}"
+        )
+        return pinned.stdout.decode().strip() or _NO_COMMIT
 
     def touch(self, item: Item) -> bool:
         if item.spot.code == "THK001":  # The line where parsing stopped says little.
@@ -57,42 +69,46 @@ class _Changes:
         file = item.origin.file(at.path)
         if file not in self._stretches:
             old, new = self._at_base(file).lines, item.origin.document(at.path).lines
-            steps = SequenceMatcher(None, old, new, autojunk=False).get_opcodes
-            self._stretches[file] = (
-                [] if old == new else [(s[3], s[4]) for s in steps() if s[0] != "equal"]
-            )
+            steps = [] if old == new else SequenceMatcher(None, old, new).get_opcodes()
+            self._stretches[file] = [
+                (start, end) for kind, _, _, start, end in steps if kind != "equal"
+            ]
         return self._stretches[file]
 
     def _at_base(self, file: str) -> Document:
         name = relative(file, self._top)
-        blob = self._git("cat-file", "blob", f"{self._base}:{self._old_names.get(name, name)}")
+        blob = _git(
+            self._top, "cat-file", "blob", f"{self._base}:{self._old_names.get(name, name)}"
+        )
         return from_bytes(file, blob.stdout)
 
-    def _merge_base(self, ref: str) -> str:
-        shallow = self._git("rev-parse", "--is-shallow-repository")
-        if shallow.returncode:
-            raise UsageError(f"--since: git failed: {os.fsdecode(shallow.stderr).strip()}")
-        commit = self._git("rev-parse", "--verify", "--end-of-options", f"{ref}^{{commit}}")
-        if commit.returncode == 0:
-            base = self._git("merge-base", commit.stdout.decode().strip(), "HEAD")
-            if base.returncode == 0:
-                return base.stdout.decode().strip()
-        cause = f"{ref!r} shares no history with HEAD"
-        advice = "Name the branch that this one started from."
-        if commit.returncode:
-            cause = f"git does not know {ref!r}"
-            advice = "Check the spelling, or run `git fetch` and name it as in `origin/main`."
-        if shallow.stdout.strip() == b"true":
-            advice = (
-                "This is a shallow clone: run `git fetch --unshallow`, or check out with "
-                "`fetch-depth: 0` on GitHub or `GIT_DEPTH: 0` on GitLab."
-            )
-        raise UsageError(f"--since: {cause}. {advice}")
 
-    def _git(self, *arguments: str) -> subprocess.CompletedProcess[bytes]:
-        try:
-            return subprocess.run(
-                ["git", *arguments], cwd=self._top, capture_output=True, stdin=subprocess.DEVNULL
-            )
-        except OSError as error:
-            raise UsageError(f"--since needs git, which did not start: {error.strerror}.") from None
+def _merge_base(top: Path, ref: str) -> str:
+    shallow = _git(top, "rev-parse", "--is-shallow-repository")
+    if shallow.returncode:
+        raise UsageError(f"--since: git failed: {os.fsdecode(shallow.stderr).strip()}")
+    commit = _git(top, "rev-parse", "--verify", "--end-of-options", f"{ref}^{{commit}}")
+    if commit.returncode == 0:
+        base = _git(top, "merge-base", commit.stdout.decode().strip(), "HEAD")
+        if base.returncode == 0:
+            return base.stdout.decode().strip()
+    cause = f"{ref!r} shares no history with HEAD"
+    advice = "Name the branch that this one started from."
+    if commit.returncode:
+        cause = f"git does not know {ref!r}"
+        advice = "Check the spelling, or run `git fetch` and name it as in `origin/main`."
+    if shallow.stdout.strip() == b"true":
+        advice = (
+            "This is a shallow clone: run `git fetch --unshallow`, or check out with "
+            "`fetch-depth: 0` on GitHub or `GIT_DEPTH: 0` on GitLab."
+        )
+    raise UsageError(f"--since: {cause}. {advice}")
+
+
+def _git(top: Path, *arguments: str) -> subprocess.CompletedProcess[bytes]:
+    try:
+        return subprocess.run(
+            ["git", *arguments], cwd=top, capture_output=True, stdin=subprocess.DEVNULL
+        )
+    except OSError as error:
+        raise UsageError(f"--since needs git, which did not start: {error.strerror}.") from None

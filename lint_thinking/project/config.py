@@ -16,6 +16,9 @@ from lint_thinking.settings import Globs, Settings, UsageError, did_you_mean
 if TYPE_CHECKING:
     from lint_thinking.usage.options import Options
 
+#: With its likely misspellings.
+_OUR_NAME = re.compile(r"lint[-_]?thi\w*", re.IGNORECASE)
+
 
 class Configuration:
     """Gives each project its settings, with the flags laid over them."""
@@ -76,7 +79,7 @@ def _from_file(file: Path) -> Settings | None:
     try:
         text = read_regular(file).decode("utf-8-sig")
         # Other tools' files, such as templates, need not even be valid.
-        if not re.search("lint[-_]thinking", text):
+        if not _OUR_NAME.search(text):
             return None
         import tomli
 
@@ -89,8 +92,9 @@ def _from_file(file: Path) -> Settings | None:
         raise UsageError(f"{file} is not valid TOML: {error}.") from None
     if not isinstance(tools, dict):
         return None
-    if "lint_thinking" in tools:
-        raise UsageError(f"{file}: unknown table [tool.lint_thinking]. Write [tool.lint-thinking].")
+    for name in tools:
+        if name != "lint-thinking" and _OUR_NAME.fullmatch(name):
+            raise UsageError(f"{file}: unknown table [tool.{name}]. Write [tool.lint-thinking].")
     table = tools.get("lint-thinking")
     if table is None:
         return None

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 #: Most of a notebook is its outputs, so it may be far larger than its code.
 MAX_NOTEBOOK_BYTES = 200_000_000
 
-_MERGE_MARKER = re.compile(r"^<{7} .*\n(?=(?:.*\n)*?={7}$)", re.MULTILINE)
+_MERGE_MARKER = re.compile(r"^<{7} ", re.MULTILINE)
 
 
 @dataclass(frozen=True)

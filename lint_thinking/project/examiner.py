@@ -41,7 +41,9 @@ def examine(sources: ProjectSources, options: Options, uses_the_api: bool) -> Ex
     wanted = {problem.at.path for _, problem in problems}
     wanted.update(path for path in sources.paths if may_name_a_rule(sources.data(path)))
     trees = {tree.path: tree for tree in sources.trees(sorted(wanted))}
-    spots = [_spot(code, problem, trees.get(problem.at.path)) for code, problem in problems]
+    spots = [
+        _spot(code, problem, trees.get(problem.at.path), sources) for code, problem in problems
+    ]
     spots += [Spot("THK001", unreadable(path, *why)) for path, why in sources.refusals.items()]
     failures += [Failure(*failure) for failure in sorted((*facts.failures, *sources.failures))]
     return Examination(
@@ -101,18 +103,19 @@ def _within(path: str, facts: Iterable[Any]) -> list[Any]:
     return [fact for fact in facts if fact.at.path == path]
 
 
-def _spot(code: str, problem: Problem, tree: Tree | None) -> Spot:
+def _spot(code: str, problem: Problem, tree: Tree | None, sources: ProjectSources) -> Spot:
     at = problem.at
     if tree is None:
         return Spot(code, problem)
     lines = tree.statement_lines(at.line, at.column)
     scope = tree.enclosing_name(at.line, at.column)
-    return Spot(code, problem, lines[0], lines[-1], scope, _digest(tree, at))
+    digest = _digest(sources.documents[at.path].lines, at)
+    return Spot(code, problem, lines[0], lines[-1], scope, digest)
 
 
-def _digest(tree: Tree, at: Location) -> str:
+def _digest(all_lines: list[str], at: Location) -> str:
     """Blind to what formatters change: spaces, quotes, brackets, commas and comments."""
-    lines = tree.text.split("\n", at.end_line)[at.line - 1 : at.end_line] or [""]
+    lines = all_lines[at.line - 1 : at.end_line] or [""]
     lines[-1] = lines[-1][: at.end_column - 1]
     source = "\n".join(lines)[at.column - 1 :]
     bare = _STRING_OR_COMMENT.sub(lambda match: "" if match[1][0] == "#" else match[1], source)

@@ -25,7 +25,7 @@ def read_regular(path: str | Path) -> bytes:
         return stream.read()
 
 
-def write_atomically(path: Path, data: bytes) -> None:
+def write_atomically(path: Path, data: bytes, *, durable: bool = True) -> None:
     """An existing file keeps its mode, its owner where that is allowed, and any symlink to it."""
     target = Path(os.path.realpath(path))
     draft = target.with_name(f".{os.urandom(8).hex()}.tmp")
@@ -37,6 +37,9 @@ def write_atomically(path: Path, data: bytes) -> None:
                     os.chown(draft, old.st_uid, old.st_gid)
                 draft.chmod(stat.S_IMODE(old.st_mode))
             stream.write(data)
+            if durable:
+                stream.flush()
+                os.fsync(stream.fileno())
         draft.replace(target)
     finally:
         draft.unlink(missing_ok=True)

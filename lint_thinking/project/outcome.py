@@ -52,14 +52,14 @@ class Origin:
         return RelatedPlace(self.shown(at.path), line, at.column, message, cell)
 
     def reword(self, message: str) -> str:
-        """Checks write `path:line`, which in a notebook has to name the cell."""
-        if ".ipynb:" not in message:
-            return message
-        for path, document in self.documents.items():
-            for number in re.findall(rf"(?<![\w/]){re.escape(path)}:(\d+)", message):
-                cell, line = document.place(int(number))
-                if cell:
-                    message = message.replace(f"{path}:{number}", f"{path}:cell {cell}:{line}", 1)
+        """Checks write `path:line` from the project's root. Users get it as they get any place."""
+        for number in reversed(list(re.finditer(r":(\d+)\b", message))):
+            before = message[: number.start()]
+            starts = (word.end() for word in re.finditer(r"^|[\s(`]", before))
+            if path := next((before[i:] for i in starts if before[i:] in self.documents), None):
+                cell, line = self.documents[path].place(int(number[1]))
+                place = f"{self.shown(path)}:{f'cell {cell}:' if cell else ''}{line}"
+                message = before.removesuffix(path) + place + message[number.end() :]
         return message
 
 

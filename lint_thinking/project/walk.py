@@ -11,7 +11,6 @@ from lint_thinking.project import globs
 from lint_thinking.project.files import read_regular
 from lint_thinking.settings import Globs, Settings
 
-SUFFIXES = (".py", ".pyw", ".ipynb")
 ROOT_MARKERS = ("pyproject.toml", ".git")
 
 _USUAL_EXCLUDES = frozenset(
@@ -106,7 +105,7 @@ def walk(start: Path, exclusions: Exclusions, listing: Listing) -> None:
             if entry.is_dir(follow_symlinks=False):
                 if not here.skip(entry.path, True):
                     pending.append((entry.path, here))
-            elif name.endswith(SUFFIXES) and not here.skip(entry.path, False):
+            elif _is_source(name) and not here.skip(entry.path, False):
                 if entry.is_symlink():
                     links.append(entry.path)
                 else:
@@ -114,3 +113,8 @@ def walk(start: Path, exclusions: Exclusions, listing: Listing) -> None:
     # A link to a listed file would give each of its findings twice.
     targets = {os.path.realpath(link): link for link in sorted(links, reverse=True)}
     listing.files.update(link for target, link in targets.items() if target not in listing.files)
+
+
+def _is_source(name: str) -> bool:
+    """Emacs's locks and macOS's metadata files take the name of the file that they are for."""
+    return name.endswith((".py", ".pyw", ".ipynb")) and not name.startswith((".#", "._"))

@@ -76,3 +76,4 @@ def test_wrong_settings_stop_it_with_the_cause(workspace):
     result = workspace.configure("selct = []").write({"a.py": CLEAN}).spawn(*FLAKE8)
     assert result.status == 1
     assert "Did you mean 'select'?" in result.err
+    assert workspace.spawn(FLAKE8[0], "--select", "F").status == 0

@@ -45,7 +45,8 @@ def test_the_stored_form_never_changes(workspace):
 def test_it_survives_moved_lines_and_a_formatter(workspace):
     untidy = (
         "import anthropic\ndef ask():\n"
-        "  return anthropic.Anthropic().messages.create(model='claude-opus-5-5',max_tokens=64000,  # why\n"
+        "  return anthropic.Anthropic().messages.create(model='claude-opus-5-5',"
+        "max_tokens=64000,  # why\n"
         "      temperature = 0.2,messages=[{'role':'user','content':(u'Hello')}])\n"
     )
     assert len(workspace.write({"a.py": untidy}).found()) == 2

@@ -157,6 +157,15 @@ def test_output_is_the_same_for_any_number_of_jobs(workspace, monkeypatch):
     assert one.out.count("\n") == 3
 
 
+def test_a_user_with_no_home_runs_without_it(workspace, monkeypatch):
+    monkeypatch.delenv("XDG_CACHE_HOME")
+    monkeypatch.delenv("HOME")
+    monkeypatch.setattr("pwd.getpwuid", {}.__getitem__)
+    result = workspace.write({"a.py": ERROR}).run()
+    assert (result.status, sorted(os.listdir())) == (1, ["a.py", "pyproject.toml"])
+    assert "cache" not in result.err
+
+
 def test_no_cache_writes_nothing(workspace):
     assert workspace.write({"a.py": ERROR}).found("--no-cache", *OWN_CACHE) == ["a.py THK306"]
     assert entries(workspace) == []

@@ -19,6 +19,7 @@ def test_environments_and_tool_folders_are_skipped(workspace):
     folders = (".venv", "node_modules/x", ".tox/py", "oddly-named", "conda", "src")
     workspace.write({f"{folder}/a.py": ERROR for folder in folders})
     workspace.write({"oddly-named/pyvenv.cfg": "", "conda/conda-meta/history": "", "a.txt": ERROR})
+    os.symlink("user@host.1234", "src/.#a.py")
     assert paths(workspace) == ["src/a.py"]
 
 
@@ -61,6 +62,13 @@ def test_one_file_gives_its_own_findings_and_those_it_causes(workspace):
     assert len(in_tree) == 1
     assert workspace.findings("app.py") == workspace.findings("models.py") == in_tree
     assert workspace.findings("clean.py") == []
+
+
+def test_a_path_inside_a_message_starts_from_the_working_directory(workspace, monkeypatch):
+    workspace.write(ACROSS_FILES)
+    monkeypatch.chdir("..")
+    (finding,) = workspace.findings("project")
+    assert " project/models.py:1" in finding["message"]
 
 
 def test_a_lone_file_is_read_with_the_siblings_it_imports(loose):

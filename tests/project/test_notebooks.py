@@ -17,6 +17,7 @@ def test_cells_are_one_program_and_findings_name_the_cell(workspace):
     assert workspace.command().out.startswith("n.ipynb:cell 3:6:")
     (finding,) = workspace.findings()
     assert (finding["cell"], finding["line"], finding["end_line"]) == (3, 6, 6)
+    assert "n.ipynb:cell 2:2" in finding["message"]
     assert (2, 2) in [(place["cell"], place["line"]) for place in finding["related"]]
     assert "     6 |         temperature=0.2," in workspace.run("--format=full").out
     assert "file=n.ipynb,line=1,title" in workspace.run("--format=github").out

@@ -1,6 +1,7 @@
 import pytest
 
 from tests.samples import ACROSS_FILES, CLEAN, ERROR, notebook, request, with_own_client
+from tests.workspace import Workspace
 
 SINCE = ("--since", "main")
 
@@ -49,6 +50,15 @@ def test_from_a_subfolder_and_in_a_notebook(workspace, monkeypatch):
     workspace.write({"sub/n.ipynb": notebook("#md", ERROR, request("top_k=3,", name="new"))})
     monkeypatch.chdir("sub")
     assert [finding["cell"] for finding in workspace.findings(*SINCE)] == [3]
+
+
+def test_a_submodule_is_compared_with_the_commit_that_was_pinned(workspace):
+    inner = Workspace(workspace.root / "inner").write({"old.py": ERROR}).commit()
+    inner.git("branch", "-m", "trunk")
+    workspace.commit()
+    inner.write({"new.py": ERROR}).commit()
+    Workspace(workspace.root / "added").write({"a.py": ERROR}).commit()
+    assert workspace.found(*SINCE) == ["added/a.py THK306", "inner/new.py THK306"]
 
 
 @pytest.mark.parametrize("ref", ["mian", "--output=x", ""])
