@@ -139,7 +139,7 @@ def {name}(client, questions, flags):
     messages = []
     for question in questions:
         messages.append({{"role": "user", "content": question}})
-        messages = messages[-9:]
+        del messages[:-9]
         options = {{"model": "claude-opus-5-5", "max_tokens": 900, "messages": messages}}
 {build}
         reply = {send}(**options)

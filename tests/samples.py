@@ -39,7 +39,7 @@ def chat(client, questions):
     messages = []
     for question in questions:
         messages.append({"role": "user", "content": question})
-        messages = messages[-9:]
+        del messages[:-9]
         reply = client.messages.create(model="claude-opus-5-5", max_tokens=900, messages=messages)
         text = "".join(block.text for block in reply.content if block.type == "text")
         messages.append({"role": "assistant", "content": text})

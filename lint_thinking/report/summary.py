@@ -68,6 +68,8 @@ def _lines(outcome: Outcome, verbose: bool) -> Iterator[str]:
     unresolved = [f"{line_of(place)}: {place.message}" for place in outcome.unresolved]
     if verbose:
         yield from _listed("Not resolved:", unresolved, verbose)
+    elif unresolved:
+        yield f"{counted(len(unresolved), 'value')} not resolved; --verbose lists them."
     yield from dict.fromkeys(outcome.notes)
 
 

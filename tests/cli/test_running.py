@@ -86,7 +86,7 @@ def test_the_summary_names_five_spots_and_verbose_all(workspace):
 
 def test_verbose_lists_what_was_not_resolved(workspace):
     workspace.write({"app.py": request(model="choose_model()")})
-    assert "Not resolved" not in workspace.run().err
+    assert "1 value not resolved; --verbose" in workspace.run().err
     assert "Not resolved:\n  app.py:" in workspace.run("--verbose").err
 
 

@@ -56,7 +56,7 @@ def test_a_rule_that_is_off_is_not_judged(workspace):
 
 
 def test_a_comment_on_a_held_back_spot_is_in_use(workspace):
-    workspace.write({"app.py": HELD_BACK.replace("[-9:]", "[-9:]  # noqa: THK106")})
+    workspace.write({"app.py": HELD_BACK.replace("[:-9]", "[:-9]  # noqa: THK106")})
     assert workspace.found() == workspace.found("--strict") == []
 
 
