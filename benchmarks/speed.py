@@ -52,7 +52,7 @@ class Cost:
 def measure(
     command: list[str], folder: Path, runs: int, prepare: Callable[[], object] = lambda: None
 ) -> Cost:
-    """The run that samples memory comes first, and warms the disk and any cache."""
+    """The run that samples memory comes first, and warms the disk."""
 
     def start() -> psutil.Popen:
         return psutil.Popen(command, cwd=folder, stdout=subprocess.DEVNULL)
@@ -73,6 +73,13 @@ def measure(
         if status not in (0, 1):
             sys.exit(f"{' '.join(command)} failed in {folder} with status {status}")
     return Cost(median(times), peak / 1e6)
+
+
+def warmed(folder: Path, scratch: Path) -> list[str]:
+    """Our command, with a cache that has seen the folder."""
+    command = [*US, f"--cache-dir={scratch / 'cache'}"]
+    subprocess.run(command, cwd=folder, stdout=subprocess.DEVNULL)
+    return command
 
 
 def rivals(path: str, folder: Path, runs: int) -> tuple[Cost, Cost]:
@@ -111,7 +118,7 @@ def packages(scratch: Path, runs: int) -> Iterator[list[str]]:
         ours = measure([*US, "--no-cache"], folder, runs)
         yield comparison(f"{pin}, no cache", ours, *others, cold)
         if warm:
-            ours = measure([*US, f"--cache-dir={scratch / 'cache'}"], folder, runs)
+            ours = measure(warmed(folder, scratch), folder, runs)
             yield comparison(f"{pin}, nothing changed", ours, *others, warm)
 
 
@@ -123,7 +130,7 @@ def commit(scratch: Path, runs: int) -> Iterator[list[str]]:
     file = next(f for f in sorted(folder.rglob("*.py")) if b".messages.create(" in f.read_bytes())
     original, edits = file.read_bytes(), count()
     ours = measure(
-        [*US, f"--cache-dir={scratch / 'cache'}", str(file)],
+        [*warmed(folder, scratch), str(file)],
         folder,
         runs,
         lambda: file.write_bytes(original + b"\nEDIT = %d\n" % next(edits)),
