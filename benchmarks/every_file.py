@@ -51,18 +51,18 @@ def is_python(source: bytes) -> bool:
 def main() -> int:
     library = Path(sysconfig.get_path("stdlib"))
     folders = list(map(Path, sys.argv[1:])) or [library, *map(unpacked, PACKAGES)]
-    total = 0
+    errors = 0
     with patch("lint_thinking.usage.relevance.makes_requests", lambda data: True):
         for folder in folders:
             names = sorted(file.relative_to(folder) for file in folder.rglob("*.py"))
             files = [folder / name for name in names if "site-packages" not in name.parts]
             for file in files:
                 for fault in faults_in(file):
-                    total += 1
+                    errors += fault.startswith("internal error")
                     print(f"{file}: {fault}", flush=True)
             print(f"{folder}: {len(files)} files", flush=True)
-    print(f"{total} faults")
-    return int(total > 0)
+    print(f"{errors} internal errors")
+    return int(errors > 0)
 
 
 if __name__ == "__main__":
