@@ -44,11 +44,11 @@ class Invocation:
     site: Node
     arguments: tuple[Node, ...]
 
-    @property
+    @cached_property
     def positional(self) -> list[Node]:
         return [a for a in self.arguments if a.kind not in ("keyword", "spread")]
 
-    @property
+    @cached_property
     def keywords(self) -> dict[str, Node]:
         return {a.value: a.kids[0] for a in self.arguments if a.kind == "keyword"}
 
@@ -57,12 +57,14 @@ class Invocation:
         return [a.kids[0] for a in self.arguments if a.kind == "spread"]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Link(Invocation):
+    """A call of one of the project's functions. `Calls` makes each just once."""
+
     function: Node
 
-    def __hash__(self) -> int:
-        return id(self.site) ^ id(self.function)
+    __hash__ = object.__hash__
+    __eq__ = object.__eq__
 
     @cached_property
     def parameters(self) -> list[Node]:
@@ -188,12 +190,10 @@ class Calls:
         for key, cell in list(instance.fields.items()):
             self._pass_field(cls, key, invocation, cell)
 
-    def field_argument(self, cls: Node, key: str, invocation: Invocation) -> Node | None:
-        """What a generated constructor is given for a field."""
+    def field_arguments(self, cls: Node, invocation: Invocation) -> dict[str, Node]:
+        """What a generated constructor is given for each field."""
         fields = self._graph.classes.declared_fields(cls)
-        return (dict(zip(fields, invocation.positional, strict=False)) | invocation.keywords).get(
-            key
-        )
+        return dict(zip(fields, invocation.positional, strict=False)) | invocation.keywords
 
     def has_generated_field(self, cls: Node, key: str) -> bool:
         classes = self._graph.classes
@@ -207,7 +207,7 @@ class Calls:
     def _pass_field(self, cls: Node, key: str, invocation: Invocation, cell: Cell) -> None:
         if not self.has_generated_field(cls, key):
             return
-        if argument := self.field_argument(cls, key, invocation):
+        if argument := self.field_arguments(cls, invocation).get(key):
             self._graph.take(argument, cell)
         for spread in invocation.spreads:
             self._solver.flow(self._graph.read(self._graph.cell(spread), key), cell)
@@ -230,7 +230,8 @@ class Calls:
             return
         if result:
             self._solver.flow(self.result(link.function), result)
-        if link not in self.from_site[link.site]:
+        known = self.from_site[link.site]
+        if not any(k.function is link.function and k.arguments == link.arguments for k in known):
             self.from_site[link.site][link] = None
             self.to_function[link.function][link] = None
             for parameter in self._wanted[link.function]:
@@ -283,6 +284,13 @@ class Calls:
     def is_entry_point(self, function: Node) -> bool:
         return all(link.site in function for link in self.to_function[function])
 
+    def is_exported(self, function: Node) -> bool:
+        """Whether a package offers this function, or this constructor, to callers outside it."""
+        name = function.scope.value if function.value == "__init__" else function.value
+        public = function.value == "__init__" or function.scope.kind == "module"
+        paths = self._graph.program.paths_with(name, "[\"']%s[\"']") if public and name else []
+        return any(path.endswith("__init__.py") for path in paths)
+
     def fill_parameter(self, parameter: Node, cell: Cell) -> None:
         graph, function = self._graph, parameter.parent.parent
         annotation, default = parameter.kids
@@ -301,7 +309,8 @@ class Calls:
         self.find_callers(function)
 
         def fill_if_unfilled() -> None:
-            if self.is_entry_point(function) or not cell.values:
+            unseen = function.value in graph.program.cut_short and function.value[0] != "_"
+            if unseen or self.is_entry_point(function) or not cell.values:
                 graph.make(cell, "opaque", parameter)
                 if not annotation:
                     graph.classes.take_look_alikes(parameter, cell)

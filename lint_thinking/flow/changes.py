@@ -43,6 +43,12 @@ class Cause:
     doubt: str | None = None
 
     @property
+    def is_own(self) -> bool:
+        """Whether the code itself brings the change about, whatever its caller passes."""
+        changed = self.what.endswith("changed")
+        return self.node.text.startswith("self.") if changed else self.node.kind == "call"
+
+    @property
     def place(self) -> Node:
         if self.direct or not self.trail:
             return self.node
@@ -65,6 +71,8 @@ class Changes:
     #: Ask what differs between two runs of the program, rather than within one.
     across_runs: bool = False
     _seen: set[tuple[Node, Path, Link | None]] = field(default_factory=set)
+    _weighed: set[tuple[Node, Path, Link | None]] = field(default_factory=set)
+    _setters: set[Node] = field(default_factory=set)
     _trail: list[Node] = field(default_factory=list)
 
     def find(self, node: Node, path: Path = (), links: Iterable[Link] = ()) -> Cause | None:
@@ -72,7 +80,7 @@ class Changes:
         context = None
         for link in reversed(list(links)):
             context = Context(link, context, entered=False)
-        self._seen, self._trail, doubtful = set(), [], None
+        self._seen, self._weighed, self._trail, doubtful = set(), set(), [], None
         for cause in self._walk(node, path, context):
             if not cause.doubt:
                 return cause
@@ -207,7 +215,7 @@ class Changes:
         if not links and not self.across_runs and self.lifetime.recurs(function.kids[-1]):
             what = f"the argument `{parameter.name}`"
             new = not self.varying.isdisjoint(self.graph.values(parameter))
-            if new or (function not in self.lifetime.events and not path):
+            if new or (function in self._setters and not path):
                 yield self._cause(what, parameter)
             elif any(node.kind in ("text", "ifexp", "compare") for node in self._trail[-3:]):
                 yield self._cause(what, parameter, doubt="no caller shows whether it changes")
@@ -260,7 +268,7 @@ class Changes:
     def _written(self, write: Write, others: list[Node], path: Path) -> Iterator[Cause]:
         """`others` are the values that the place holds at other times."""
         recurs = self.lifetime.recurs(write.node)
-        target = write.base.name if write.key == ITEMS else write.key
+        target = write.key if write.key != ITEMS and write.where is None else write.base.name
         if not recurs or self._is_harmless(write.node) or _is_lazy(write.node, target):
             return
         doubt = "nothing calls it during a conversation" if recurs is Recurs.PERHAPS else None
@@ -268,6 +276,8 @@ class Changes:
         if write.action == "set" and value and not (write.where and write.key == ITEMS):
             set_to = {o.text for o in others} - {"None", '""', "''", "[]", "{}", value.text}
             if path or not set_to:
+                if write.node.scope not in self.lifetime.events:
+                    self._setters.add(write.node.scope)
                 for cause in self._walk(value, path, None):
                     yield replace(cause, doubt=cause.doubt or doubt)
                 return
@@ -304,25 +314,37 @@ class Changes:
     def _mutation(
         self, value: Value, write: Write, path: Path, context: Context | None
     ) -> Iterator[Cause]:
-        if path and write.key != path[0] and write.action != "update":
+        key = (write.node, path, context.link if context else None)
+        if (path and write.key != path[0] and write.action != "update") or key in self._weighed:
             return
+        self._weighed.add(key)
         rest = path if write.action == "update" else path[1:]
         given, made = stored(write), value.root.node
         fresh = made.kind == "param" or self._runs_again(made, context)
         if self.across_runs or (fresh and not self._is_kept(value)):
-            if self._runs_again(write.node, context) and not self._is_harmless(write.node):
-                yield from self._built(write, made, rest, context)
-        elif path and write.action == "update" and given:
-            if any(
-                self.graph.field(source, path[0])
-                for source in self.graph.values(given)
-                if source.kind == "dict"
+            nearby = write.node.scope in (made.scope, self._trail[-1].scope) or self._is_helper(
+                write
+            )
+            if (
+                nearby
+                and self._runs_again(write.node, context)
+                and not self._is_harmless(write.node)
             ):
+                yield from self._built(write, made, rest, context)
+        elif not (self.lifetime.counts_uncalled or self._is_kept(value)):
+            return
+        elif path and write.action == "update" and given:
+            sources = [source for source in self.graph.values(given) if source.kind == "dict"]
+            if any(self.graph.field(source, path[0]) for source in sources):
                 yield from self._written(write, [], rest)
         elif write.action != "setdefault":
             initial = [entry.node for entry in value.entries if entry.key == write.key]
             others = [stored(w) for w in value.writes if w.key == write.key and w is not write]
             yield from self._written(write, [*initial, *filter(None, others)] or [made], rest)
+
+    def _is_helper(self, write: Write) -> bool:
+        scope, here = write.node.scope, self._trail[-1].scope
+        return any(link.site.scope is here for link in self.graph.calls.to_function.get(scope, ()))
 
     def _is_kept(self, value: Value) -> bool:
         made = value.root.node

@@ -42,6 +42,7 @@ class Classes:
     def __init__(self, graph: Graph) -> None:
         self._graph = graph
         self._ancestry: dict[Node, list[Node]] = {}
+        self._fields: dict[Node, dict[str, None]] = {}
         self._descendants: dict[Node, list[Node]] = {}
 
     def resolve(self, node: Node) -> Node | None:
@@ -111,15 +112,16 @@ class Classes:
                 return [m for m in found if not decorated(m, "overload", "setter")]
         return []
 
-    def declared_fields(self, cls: Node) -> list[str]:
+    def declared_fields(self, cls: Node) -> dict[str, None]:
         """In the order that a generated constructor takes them."""
-        names = (
-            statement.kids[0].name
-            for ancestor in reversed(self.ancestry(cls))
-            for statement in ancestor.kids[2].kids
-            if statement.value == "annotated"
-        )
-        return list(dict.fromkeys(names))
+        if cls not in self._fields:
+            self._fields[cls] = {
+                statement.kids[0].name: None
+                for ancestor in reversed(self.ancestry(cls))
+                for statement in ancestor.kids[2].kids
+                if statement.value == "annotated"
+            }
+        return self._fields[cls]
 
     @staticmethod
     def own_accesses(classes: list[Node], name: str) -> Iterator[Node]:

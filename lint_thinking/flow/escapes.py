@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from lint_thinking.flow.calls import Link
+from lint_thinking.flow.calls import Invocation, Link
 from lint_thinking.flow.scopes import binder
 from lint_thinking.flow.values import Cell, Value
 from lint_thinking.flow.writes import ITEMS, called, is_target, key_of, writes_through
@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 _BINDINGS = ("bind", "param", "alias", "function", "class")
 _PASSING = ("ifexp", "and", "or", "walrus", "attr", "index", "slice", "binary")
-_FOREIGN_ACCESS = r"(?<!self)\.%s\b"
+_FOREIGN_ACCESS = r"\.%s\b(?<!self\.%s)"
 
 
 class Escapes:
@@ -53,7 +53,7 @@ class Escapes:
             self._to_accesses(owner, name)
         elif owner.kind == "module" and binding.kind != "alias":
             module = binding.tree.path.removesuffix(".py").removesuffix("/__init__")
-            pattern = r"(?:import [^\n]*|\.|[,(]\s*)\b%s\b"
+            pattern = r"%s\b(?<!def %s)(?<!self\.%s)"
             for tree in graph.program.mentioning(name, pattern, module.rpartition("/")[2]):
                 aliases = [a for a in tree.of_kind("alias") if a.value[2] == name]
                 starred = tree.named("name", name) if graph.scopes.defined(tree.root, "*") else []
@@ -166,11 +166,12 @@ class Escapes:
 
         def into_result(value: Value) -> None:
             if value.kind == "instance":
-                for key in graph.classes.declared_fields(value.node):
-                    for made in graph.calls.of_value[graph.value("class", value.node)[0]]:
-                        given = graph.calls.field_argument(value.node, key, made)
-                        if made.site is call and given is not None and given in argument:
-                            self._into(value, key)
+                given = graph.calls.field_arguments(
+                    value.node, Invocation(call, tuple(call.kids[1:]))
+                )
+                for key in (key for key, node in given.items() if node in argument):
+                    if graph.calls.has_generated_field(value.node, key):
+                        self._into(value, key)
             elif value.node is call and value.kind in ("list", "dict", "copy"):
                 self._into(value, argument.value if argument.kind == "keyword" else ITEMS)
             elif value.node is call and value.kind == "partial":

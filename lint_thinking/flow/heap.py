@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 #: How far into an unknown object its members are told apart.
 _DEEPEST = 7
-_FOREIGN_STORE = r"(?<!self)\.%s\s*(?::[^=\n]+)?[-+|]?=[^=]"
+_FOREIGN_STORE = r"\.%s(?<!self\.%s)\s*(?::[^=\n]+)?[-+|]?=[^=]"
 
 
 class Heap:

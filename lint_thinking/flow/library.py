@@ -31,6 +31,7 @@ _SAME_DATA = frozenset({"encode", "decode", "read", "result", "__enter__", "__ae
 _ITEM_METHODS = frozenset({"get", "pop", "popleft", "setdefault", "get_nowait"})
 _COPYING = frozenset({"copy", "model_copy"})
 _MODELLED = _ITEM_METHODS | _COPYING | {"items", "values"}
+_TEXT_METHODS = frozenset({"strip", "lstrip", "rstrip", "lower", "upper", "join", "startswith"})
 _SCALAR = frozenset({"str", "int", "float", "bool", "len", "repr", "isinstance", "hasattr", "sum"})
 
 
@@ -44,6 +45,7 @@ class Library:
         self._graph = graph
         self._solver = graph.solver
         self.same_data = same_data | _SAME_DATA
+        self._passing = self.same_data | _MODELLED
 
     def undefined(self, name: Node) -> Value:
         """A builtin, or a name that a fragment uses and never defines."""
@@ -73,7 +75,7 @@ class Library:
             if not graph.classes.members(receiver.node, name) and name in self.same_data | _COPYING:
                 self._solver.add(result, receiver)
         elif receiver.kind == "scalar" and name not in self.same_data:
-            graph.make(result, "scalar", site)
+            graph.make(result, "scalar" if hasattr(str, name) else "opaque", site)
         elif receiver.kind not in (*CONTAINERS, "opaque", "scalar"):
             return
         elif name in self.same_data:
@@ -105,8 +107,10 @@ class Library:
             target = call.positional[_RUNNING[name]]
             rest = tuple(a for a in call.arguments if a.order > target.order)
             self._graph.calls.invoke(self._graph.cell(target), Invocation(call.site, rest), result)
-        elif callee.kind == "opaque" and callee.path and name in self.same_data | _MODELLED:
+        elif callee.kind == "opaque" and name in self._passing and call.site.kids[0].kind == "attr":
             return
+        elif callee.kind == "opaque" and callee.path and name in _TEXT_METHODS:
+            self._graph.make(result, "scalar", call.site)
         elif callee.kind == "opaque" and callee.path and name not in _SAME:
             self._graph.make(result, "opaque", call.site)
         elif not self._call_known("cast" if callee.dotted == "asyncio.run" else name, call, result):

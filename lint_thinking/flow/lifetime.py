@@ -33,26 +33,28 @@ class Lifetime:
     def __init__(
         self,
         graph: Graph,
-        events: Iterable[Node],
-        outermost: Iterable[Node],
+        chains: Iterable[list[Node]],
         starts: Iterable[Node],
     ) -> None:
-        """Calls that lead to an `outermost` event are events too. `starts` begin a new life."""
+        """Each chain is an event and the calls that lead to it. `starts` begin a new life."""
         self._graph = graph
         self.events: dict[Node, dict[Node, None]] = defaultdict(dict)
         self._starts: dict[Node, dict[Node, None]] = defaultdict(dict)
         self._verdicts: dict[tuple[Node, bool], Recurs] = {}
         self._climbed: set[Node] = set()
+        #: Functions in which each run has a life of its own.
+        self._owners: set[Node] = set()
         #: The object lives on between calls that we cannot see.
         self.open_ended = False
         #: Whether functions that nothing calls, and that lead to no event, are taken to run.
         self.counts_uncalled = True
         for start in starts:
             self._add_start(start, _FURTHEST_START)
-        for event in events:
-            self.events[event.scope][event] = None
-        for event in outermost:
-            self._add_event(event, _FURTHEST_EVENT)
+        for chain in chains:
+            for event in chain:
+                self._add_event(event, _FURTHEST_EVENT, climbs=event is chain[-1])
+                if event.scope in self._owners:
+                    break
 
     def sites_of(self, scope: Node) -> list[Node]:
         """Where a function is run from. A callback for unknown code runs where it is handed over."""
@@ -80,16 +82,17 @@ class Lifetime:
         for site in sites:
             self._add_start(site, depth - 1)
 
-    def _add_event(self, node: Node, depth: int) -> None:
+    def _add_event(self, node: Node, depth: int, climbs: bool = True) -> None:
         scope = node.scope
         self.events[scope][node] = None
-        if scope.kind != "function" or scope in self._climbed or self._is_after_start(node):
-            return
-        self._climbed.add(scope)
-        sites = self.sites_of(scope) if depth else []
-        self.open_ended |= not sites
-        for site in sites:
-            self._add_event(site, depth - 1)
+        if self._is_after_start(node):
+            self._owners.add(scope)
+        elif climbs and scope.kind == "function" and scope not in self._climbed:
+            self._climbed.add(scope)
+            sites = self.sites_of(scope) if depth else []
+            self.open_ended |= not sites
+            for site in sites:
+                self._add_event(site, depth - 1)
 
     def _is_after_start(self, node: Node) -> bool:
         blocks = (outer for outer in node.ancestors() if outer.kind == "block")
@@ -143,7 +146,7 @@ class Lifetime:
         return self._function_recurs(scope, after_event)
 
     def _function_recurs(self, scope: Node, after_event: bool) -> Recurs:
-        if scope.kind != "function":
+        if scope.kind != "function" or scope in self._owners:
             return Recurs.NO
         if any(link.site in scope for link in self._graph.callers(scope)) and scope in self.events:
             return Recurs.YES

@@ -11,8 +11,10 @@ from posixpath import dirname
 from lint_thinking.flow.sources import Sources
 from lint_thinking.syntax.tree import Tree
 
-#: Bytes of source parsed beyond the files that the analysis starts from.
-SOURCE_BUDGET = 1_200_000
+#: A project with more bytes of source than this is large.
+SOURCE_BUDGET = 1_500_000
+#: Bytes parsed in a large project, beyond the files that the analysis starts from.
+_BUDGET_WHEN_LARGE = 450_000
 #: In a project above the budget, a word found in more files than this is too common to follow.
 _COMMON = 6
 _WORD_BYTES = bytes(b if chr(b).isalnum() or b == 95 or b > 127 else 32 for b in range(256))
@@ -20,20 +22,31 @@ _SOURCE_FOLDERS = ("src", "lib")
 
 
 class Program:
-    def __init__(self, sources: Sources, start: Sequence[str], searched: Sequence[str]) -> None:
-        """Imports can lead to any file; only the `searched` ones can supply callers and writes."""
+    def __init__(
+        self, sources: Sources, start: Sequence[str], searched: Sequence[str], barred: Sequence[str]
+    ) -> None:
+        """Only the `searched` files can supply callers and writes.
+
+        Imports lead to any file, but in a large project not to the `barred` ones.
+        """
         self._sources = sources
         self._searched = searched
         self._paths = set(sources.paths)
         self.start = sources.trees(start)
         self._trees: dict[str, Tree | None] = {tree.path: tree for tree in self.start}
-        self._budget = SOURCE_BUDGET
+        self._starts = frozenset(start)
         self._mentions: dict[tuple[str, str], list[str]] = {}
         self.small = sum(len(sources.data(path)) for path in searched) <= SOURCE_BUDGET
+        self._budget = SOURCE_BUDGET if self.small else _BUDGET_WHEN_LARGE
+        self._barred = frozenset(() if self.small else barred)
         self.budget_spent = False
+        #: Words that were not followed into every file that has them.
+        self.cut_short: set[str] = set()
 
     def tree(self, path: str) -> Tree | None:
         if path not in self._trees:
+            if path in self._barred:
+                return None
             size = len(self._sources.data(path))
             if size > self._budget:
                 self.budget_spent = True
@@ -48,28 +61,40 @@ class Program:
         return [(p, frozenset(data(p).translate(_WORD_BYTES).split())) for p in self._searched]
 
     def paths_with(self, word: str, pattern: str = "") -> list[str]:
-        """The files that hold `word`, and match `pattern` with the word in place of `%s`."""
+        """The files that hold `word`, and match `pattern` with the word in place of each `%s`."""
         if (word, pattern) not in self._mentions:
             if pattern:
-                search = re.compile((pattern % re.escape(word)).encode()).search
-                found = [p for p in self.paths_with(word) if search(self._sources.data(p))]
+                found = self._matching(self.paths_with(word), word, pattern)
             else:
                 wanted = word.encode()
                 found = [path for path, words in self._words if wanted in words]
             self._mentions[word, pattern] = found
         return self._mentions[word, pattern]
 
-    def mentioning(self, word: str, pattern: str = "", owner: str = "") -> list[Tree]:
+    def _matching(self, paths: list[str], word: str, pattern: str) -> list[str]:
+        if not paths:
+            return paths
+        search = re.compile(pattern.replace("%s", re.escape(word)).encode()).search
+        return [path for path in paths if search(self._sources.data(path))]
+
+    def mentioning(self, word: str, pattern: str, owner: str = "") -> list[Tree]:
         """Parse `paths_with`. A common word is followed only into files that name its owner."""
-        paths = self.paths_with(word, pattern)
+        paths = self.paths_with(word)
+        if self.small or len(paths) <= _COMMON * 4:
+            paths = self.paths_with(word, pattern)
         if not self.small and len(paths) > _COMMON:
+            self.cut_short.add(word)
             owners = set(self.paths_with(owner)) if owner else set()
             near = [path for path in paths if path in owners]
             if len(near) > _COMMON:
                 near = [path for path in near if self._trees.get(path)]
-            starts = {tree.path for tree in self.start}
-            paths = [path for path in paths if path in starts or path in near]
-        return [tree for path in paths if (tree := self.tree(path))]
+            paths = self._matching(
+                [p for p in paths if p in self._starts or p in near], word, pattern
+            )
+        trees = [tree for path in paths if (tree := self.tree(path))]
+        if len(trees) < len(paths):
+            self.cut_short.add(word)
+        return trees
 
     @cached_property
     def _by_last_name(self) -> dict[str, list[str]]:

@@ -15,6 +15,11 @@ _CHAT_MODEL = re.compile(rb"Chat(?:Anthropic|Bedrock)\w*\(|init_chat_model\(")
 _THINKING_TEST = re.compile(
     rb"""type["')\]]*\s*(?:[=!]=|(?:not )?in\s*[(\[{])\s*["']thinking["']"""
 )
+_THIS_VENDOR = re.compile("anthropic|claude", re.IGNORECASE)
+_OTHER_VENDOR = re.compile(
+    r"(?<![a-z])(openai|gemini|google|mistral|cohere|groq|ollama|xai|deepseek|hugging_?face|watsonx"
+    r"|cerebras|together|fireworks|sambanova|perplexity|llama|azure|nvidia|openrouter)(?![a-z])"
+)
 _WIRE_WORDS = (b"redacted_thinking", b"thinking_delta", b"signature_delta", b"ThinkingBlock")
 _QUOTED_ROLE = re.compile(rb"""["']role["']""")
 _LIST_EDIT = re.compile(rb"(?:messages|history)\[(?:-\w+:|:\d)|del \w*(?:messages|history)\[")
@@ -38,13 +43,29 @@ def _calls_messages(data: bytes) -> bool:
 
 
 def handles_blocks(data: bytes) -> bool:
-    if b"hinking" in data and (any(w in data for w in _WIRE_WORDS) or _THINKING_TEST.search(data)):
-        return True
-    return b'"tool_use_id"' in data or b"'tool_use_id'" in data
+    return b"hinking" in data and (
+        any(word in data for word in _WIRE_WORDS) or bool(_THINKING_TEST.search(data))
+    )
+
+
+def serves_another_vendor(path: str, data: bytes) -> bool:
+    """Sibling providers share the history with Claude's, but never run in the same conversation."""
+    if not _OTHER_VENDOR.search(path.partition("/")[2] or path) or _THIS_VENDOR.search(path):
+        return False
+    return not (makes_requests(data) or b"redacted_thinking" in data or b'"tool_use_id"' in data)
 
 
 def may_matter(data: bytes) -> bool:
     return makes_requests(data) or handles_blocks(data) or _edits_messages(data)
+
+
+def handles_signed_blocks(data: bytes) -> bool:
+    """In a large project, only such a file is read when no request leads to it."""
+    return (
+        handles_blocks(data)
+        and (b"signature" in data or b"redacted_thinking" in data)
+        and (b"tool_use" in data or b"ToolUse" in data or b"signature_delta" in data)
+    )
 
 
 def _edits_messages(data: bytes) -> bool:

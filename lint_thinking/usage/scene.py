@@ -22,6 +22,6 @@ class Scene:
     kinds: BlockKinds
 
     @classmethod
-    def of(cls, graph: Graph, variants: dict[ApiCall, list[Variant]]) -> Scene:
-        replies, sieves = Replies(list(variants)), Sieves(graph)
-        return cls(graph, variants, replies, sieves, BlockKinds(graph, sieves, replies))
+    def of(cls, graph: Graph, calls: list[ApiCall]) -> Scene:
+        replies, sieves = Replies(calls), Sieves(graph)
+        return cls(graph, {}, replies, sieves, BlockKinds(graph, sieves, replies))

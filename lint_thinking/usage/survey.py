@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 from lint_thinking.facts import Facts
-from lint_thinking.facts.conversation import Conversation
+from lint_thinking.facts.conversation import Change, Conversation
 from lint_thinking.findings import Location
 from lint_thinking.flow.graph import Graph
 from lint_thinking.flow.program import SOURCE_BUDGET, Program
@@ -22,6 +22,7 @@ from lint_thinking.usage.history.edits import edits
 from lint_thinking.usage.history.history import History, group
 from lint_thinking.usage.history.hoisting import hoists
 from lint_thinking.usage.history.lineage import Lineage, Send
+from lint_thinking.usage.history.payload import Payload
 from lint_thinking.usage.history.removals import removals
 from lint_thinking.usage.history.strays import strays
 from lint_thinking.usage.history.transients import gaps, transients, url_sources
@@ -30,13 +31,14 @@ from lint_thinking.usage.replies import filters, rebuilding
 from lint_thinking.usage.replies.options import dropped_options
 from lint_thinking.usage.replies.reads import reads
 from lint_thinking.usage.replies.retries import retries
-from lint_thinking.usage.requests.variants import Variant, variants
+from lint_thinking.usage.requests.variants import variants
 from lint_thinking.usage.routes.call import ApiCall
 from lint_thinking.usage.scene import Scene
 from lint_thinking.usage.wording import note
 
 _TEST_FILE = re.compile(r"(^|/)(tests?/|test_[^/]*$|[^/]*_test\.py$|conftest\.py$)")
 _CHANGE_FINDERS = (drifts, hoists, removals, edits, transients, gaps, url_sources)
+_NEARBY_LINES = 4
 _TRANSFORMATIONS = "input_transformations"
 
 
@@ -48,10 +50,11 @@ def survey(sources: Sources, options: Options) -> Facts:
     program = [path for path in sources.paths if not _TEST_FILE.search(path)]
     with _collection_paused():
         for paths in (program, tests):
-            if start := _starting_files(sources, paths, options, requests_only=paths is tests):
-                _Survey(
-                    Graph(Program(sources, start, paths), routes.SAME_DATA), options, facts
-                ).run()
+            foreign = [p for p in paths if relevance.serves_another_vendor(p, sources.data(p))]
+            searched = sorted(set(paths) - set(foreign))
+            if start := _starting_files(sources, searched, options, requests_only=paths is tests):
+                graph = Graph(Program(sources, start, searched, foreign), routes.SAME_DATA)
+                _Survey(graph, options, facts).run()
     facts.watches_transformations = any(
         _TRANSFORMATIONS.encode() in sources.data(path) for path in sources.paths
     )
@@ -83,8 +86,18 @@ def _starting_files(
     if requests_only:
         return sorted(calling)
     small = sum(map(len, texts.values())) <= SOURCE_BUDGET
-    matters = relevance.may_matter if small else relevance.handles_blocks
+    matters = relevance.may_matter if small else relevance.handles_signed_blocks
     return [path for path, data in texts.items() if path in calling or matters(data)]
+
+
+def _distinct(changes: list[Change]) -> tuple[Change, ...]:
+    """Edits of one kind within a few lines of each other are branches of one fault."""
+    kept: list[Change] = []
+    for change in sorted(changes, key=lambda each: (bool(each.doubt), each.at)):
+        twins = (k for k in kept if (k.kind, k.at.path) == (change.kind, change.at.path))
+        if not any(abs(twin.at.line - change.at.line) <= _NEARBY_LINES for twin in twins):
+            kept.append(change)
+    return tuple(kept)
 
 
 class _Survey:
@@ -100,8 +113,17 @@ class _Survey:
             self._facts.failures.append((tree.path, f"{type(error).__name__}: {error}"))
 
     def run(self) -> None:
-        scene = Scene.of(self._graph, self._calls())
-        histories = self._histories(scene)
+        calls = self._find_calls()
+        scene = Scene.of(self._graph, calls)
+        lineage = Lineage(scene)
+        # In a large project the files that matter most must be read before the budget is spent.
+        for call in (call for call in calls if not call.multi_vendor):
+            with self._contained(call.site.tree):
+                Payload(scene, call.values(self._graph, "messages"))
+        for call in calls:
+            with self._contained(call.site.tree):
+                self._read_requests(scene, call)
+        histories = self._histories(scene, lineage)
         linked: set[Sieve] = set()
         for history in histories:
             with self._contained(history.sends[0].call.site.tree):
@@ -119,18 +141,22 @@ class _Survey:
                 "the project is large, so some callers and helpers were not read"
             )
 
-    def _calls(self) -> dict[ApiCall, list[Variant]]:
-        found = {}
+    def _find_calls(self) -> list[ApiCall]:
+        found: list[ApiCall] = []
         for tree in self._graph.program.start:
             with self._contained(tree):
-                for call in routes.find_calls(self._graph, tree, self._options.wrappers):
-                    reading = self._transformation_reads(call)
-                    if models := variants(self._graph, call, self._options, reading):
-                        found[call] = models
-                        self._facts.requests += [variant.request for variant in models]
-                        if all(variant.request.model_id is None for variant in models):
-                            self._facts.unresolved.append(note(call.site, "the model is not known"))
+                known = {call.site for call in found}
+                calls = routes.find_calls(self._graph, tree, self._options.wrappers)
+                found += [call for call in calls if call.site not in known]
         return found
+
+    def _read_requests(self, scene: Scene, call: ApiCall) -> None:
+        reading = self._transformation_reads(call)
+        if models := variants(self._graph, call, self._options, reading):
+            scene.variants[call] = models
+            self._facts.requests += [variant.request for variant in models]
+            if all(variant.request.model_id is None for variant in models):
+                self._facts.unresolved.append(note(call.site, "the model is not known"))
 
     def _transformation_reads(self, call: ApiCall) -> tuple[Location, ...]:
         graph = self._graph
@@ -144,8 +170,7 @@ class _Survey:
             n.at for n in nodes if n.kind in ("attr", "index") and len(graph.values(n)) == 1
         )
 
-    def _histories(self, scene: Scene) -> list[History]:
-        lineage = Lineage(scene)
+    def _histories(self, scene: Scene, lineage: Lineage) -> list[History]:
         sends: list[Send] = []
         for call in scene.variants:
             with self._contained(call.site.tree):
@@ -166,7 +191,7 @@ class _Survey:
         continues = bool(history.reply_stores or history.foreign)
         facts.conversations += continues
         stored_at = history.reply_stores[0][1].at if history.reply_stores else None
-        changes = tuple(change for finder in _CHANGE_FINDERS for change in finder(history))
+        changes = _distinct([change for finder in _CHANGE_FINDERS for change in finder(history)])
         facts.histories.append(
             Conversation(history.requests, changes, history.replays, continues, stored_at)
         )

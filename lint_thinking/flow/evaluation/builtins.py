@@ -184,7 +184,11 @@ def _method(
     if any(
         isinstance(o.value, Ref) and o.value.value.kind in ("instance", "module") for o in bases
     ):
-        return None
+        partial_dump = any(
+            kid.value in ("exclude", "include", "exclude_unset", "exclude_defaults")
+            for kid in node.kids[1:]
+        )
+        return ev.unknown(node, frame) if partial_dump else None
     if name in ("get", "pop", "setdefault"):
         if not given:
             return None

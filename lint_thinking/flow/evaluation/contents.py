@@ -236,8 +236,8 @@ def _constructed(
     if not made or graph.classes.inherits(cls, frozenset({"BaseSettings"})):
         return either((cls, key), [unknown, default])
     options = []
-    for invocation in made:
-        argument = graph.calls.field_argument(cls, key, invocation)
+    for invocation in made[:_MOST_WRITES]:
+        argument = graph.calls.field_arguments(cls, invocation).get(key)
         loose = either((cls, key), [unknown, default]) if invocation.spreads else default
         options.append(ev.evaluate(argument) if argument else loose)
     return either(cls, options)

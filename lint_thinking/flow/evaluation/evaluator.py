@@ -30,6 +30,7 @@ from lint_thinking.syntax.tree import Node
 
 _DEEPEST = 90
 _MOST_CALLERS = 12
+_MOST_BINDINGS = 24
 _DEEPEST_CALL = 5
 #: Steps that one question may take, and one test within it, before the answer is "unknown".
 _FUEL = 2500
@@ -49,6 +50,9 @@ class Evaluator:
         self._known: dict[Hashable, list[Outcome]] = {}
         self._depth = 0
         self._fuel = 0
+
+    def share_answers(self, other: Evaluator) -> None:
+        self._known = dict(other._known)
 
     def assumed(self, node: Node, frame: Frame | None) -> list[Outcome] | None:
         return None
@@ -124,14 +128,18 @@ class Evaluator:
         bindings = self.graph.scopes.reaching(node)
         if not bindings:
             return self.follow_values(node)
-        local = all(binding.scope is node.scope or binding.kind == "param" for binding in bindings)
-        found = self.bound(bindings, node if local else None, frame)
-        return [_passing(outcome, Place(node, frame)) for outcome in found]
+        home, use = self.graph.scopes.owner(bindings[0]), node
+        # A closure is taken to run where it is defined.
+        while home.kind == "function" and use.scope is not home and use.scope.kind != "module":
+            use = use.scope
+        found = self.bound(bindings, use if use.scope is home else None, frame)
+        read = Place(use, frame_of(home, frame) if use is not node else frame)
+        return [_passing(outcome, read) for outcome in found]
 
     def bound(self, bindings: list[Node], use: Node | None, frame: Frame | None) -> list[Outcome]:
         """Later bindings replace earlier ones, where they run."""
         found: list[Outcome] = []
-        for binding in bindings:
+        for binding in bindings[-_MOST_BINDINGS:]:
             home = binding.parent.parent if binding.kind == "param" else binding.scope
             inner = frame_of(home, frame)
             values = self.evaluate(binding, inner)
@@ -208,7 +216,8 @@ class Evaluator:
         if not self.looks_outside:
             return self.unknown(node, frame)
         if links := self.callers(function):
-            return either(function, (self._from_caller(link, node) for link in links))
+            outside = [self.unknown(node, None)] if self.graph.calls.is_exported(function) else []
+            return either(function, [*(self._from_caller(link, node) for link in links), *outside])
         given = [Outcome(Ref(value), origin=node) for value in self.graph.values(node)]
         given = [o for o in given if o.value.value.node is node or o.value.value.kind == "instance"]
         defaults = builtins.defaults_of(self, node)

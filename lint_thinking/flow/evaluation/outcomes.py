@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Hashable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
+from itertools import islice
 from typing import Any, NamedTuple
 
 from lint_thinking.flow.calls import Link
@@ -144,7 +145,7 @@ def bounded(outcomes: Iterable[Outcome]) -> list[Outcome]:
     """Keeps the work linear. What is left out can hide a value, but never invents one."""
     kept: dict[Outcome, None] = {}
     alike: Counter[Hashable] = Counter()
-    for outcome in outcomes:
+    for outcome in islice(outcomes, _MOST_OUTCOMES * _MOST_ALIKE):
         kind = (outcome.value, outcome.site) if not is_unknown(outcome.value) else None
         if outcome not in kept and alike[kind] < _MOST_ALIKE:
             alike[kind] += 1

@@ -35,6 +35,8 @@ if TYPE_CHECKING:
     from lint_thinking.flow.evaluation.evaluator import Evaluator
 
 YES, NO = [Outcome(True)], [Outcome(False)]
+#: A test that takes more than this to describe is as good as unknown.
+_MOST_CONDITIONS = 24
 _NEGATIONS = {"!=": "==", "is not": "is", "not in": "in"}
 _COMPARISONS: dict[str, Callable[[Any, Any], object]] = {
     "==": operator.eq, "is": operator.eq, "<": operator.lt, "<=": operator.le, ">": operator.gt,
@@ -210,8 +212,13 @@ def _guard(ev: Evaluator, node: Node, frame: Frame | None) -> list[Outcome]:
         return undecided((node, frame), _doubt(ev, node))
 
     if node.kind in ("if", "match"):
-        return ev.once((node, frame), lambda: _passes(ev, node, frame), otherwise)
-    return ev.once((node, frame, "holds"), work_out, otherwise, is_test=True)
+        ways = ev.once((node, frame), lambda: _passes(ev, node, frame), otherwise)
+    else:
+        ways = ev.once((node, frame, "holds"), work_out, otherwise, is_test=True)
+    if sum(len(way.when) for way in ways) > _MOST_CONDITIONS:
+        doubtful = any(way.when >= DOUBT for way in ways)
+        return undecided((node, frame), DOUBT if doubtful else _doubt(ev, node))
+    return ways
 
 
 def all_hold(ev: Evaluator, guards: Iterable[Guard], frame: Frame | None) -> list[Outcome]:

@@ -140,7 +140,7 @@ class BlockKinds:
         return EVERY_TYPE
 
     def offered(self, loop: Node, sieve: Sieve) -> Kinds:
-        if "content_block" in sieve.unit.subject:
+        if sieve.unit.is_stream_start:
             return EVERY_TYPE
         return self.of_lists(items_source(loop))
 

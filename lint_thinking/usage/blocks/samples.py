@@ -46,7 +46,9 @@ ESSENTIAL = {
 
 
 def _message(role: str, *classes: str) -> Sample:
-    return Sample({"role": role, "type": role, "content": "words"}, frozenset(classes))
+    return Sample(
+        {"role": role, "type": role, "content": "words", "text": "words"}, frozenset(classes)
+    )
 
 
 MESSAGES = {

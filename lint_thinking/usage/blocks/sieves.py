@@ -119,17 +119,22 @@ class Sieves:
             return Unit(extent(loops[0]) if loops else binding.scope, subject.text)
         return None
 
-    def strips_thinking(self, code: Node, depth: int = _HELPER_DEPTH) -> bool:
+    def strips_thinking(
+        self, code: Node, depth: int = _HELPER_DEPTH, any_of_it: bool = False
+    ) -> bool:
         """Whether this code, or a helper that it calls, takes thinking blocks out of a turn."""
         scope = code if code.kind in ("function", "module") else code.scope
+        inside = [sieve for sieve in self.within(scope) if sieve.unit.code in code]
         if any(
-            s.unit.code in code and s.strips_thinking and s.thinking_test
-            for s in self.within(scope)
+            s.passes_whole("text") and (any_of_it or s.strips_thinking) and s.thinking_test
+            for s in inside
         ):
             return True
         calls = [node for node in code.walk() if node.kind == "call"] if depth else []
         helpers = (link.function for call in calls for link in self._graph.callees(call))
-        return any(self.strips_thinking(helper, depth - 1) for helper in dict.fromkeys(helpers))
+        return any(
+            self.strips_thinking(helper, depth - 1, any_of_it) for helper in dict.fromkeys(helpers)
+        )
 
 
 def _tested_for_type(scope: Node) -> Iterator[Node]:

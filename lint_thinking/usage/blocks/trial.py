@@ -27,6 +27,11 @@ class Unit(NamedTuple):
     subject: str
 
     @property
+    def is_stream_start(self) -> bool:
+        """The item is the block that a stream event starts."""
+        return bool(re.search(r"""[."']content_block\b""", self.subject))
+
+    @property
     def scope(self) -> Node:
         return self.code if self.code.kind == "function" else self.code.scope
 
@@ -160,12 +165,18 @@ class Trial(Evaluator):
             yield from self._follow(converted, held, member, frame)
         elif parent.kind == "match" and whole:
             yield from self._captures(parent, held, frame)
-        elif is_tested(node) or is_shown(node):
+        elif is_tested(node):
+            self.evaluate(parent, frame)  # For the literals that it is compared with.
+        elif is_shown(node):
             return
         elif parent.kind in ("assign", "walrus") and parent.kids[0].kind == "bind":
             yield from self._through_variable(parent.kids[0], held, member, frame)
         elif whole and (copied := self._copied_entries(node, frame)) is not None:
-            yield from (Use(node, key, _top(node, frame)) for key in copied)
+            copy = control.enclosing(node, "comp")
+            if copied == [None] and copy:
+                yield from self._follow(copy, held, None, frame)
+            else:
+                yield from (Use(node, key, _top(node, frame)) for key in copied)
         elif whole and (passed := list(self._into_helpers(node, frame))):
             for use, inner_frame in passed:
                 yield from self._follow(use, held, member, inner_frame) if use else ()

@@ -56,6 +56,10 @@ def cause_in(
         for node, rest in send.call.expressions(field):
             if across_runs or history.lifetime.recurs(node):
                 cause = changes.find(node, (*rest, *path), send.links)
+                if cause and not (
+                    history.reply_stores or not history.foreign or cause.is_own or cause.doubt
+                ):
+                    continue
                 if cause and not cause.doubt:
                     return cause
                 doubtful = doubtful or cause

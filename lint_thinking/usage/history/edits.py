@@ -17,7 +17,14 @@ from lint_thinking.usage.history.drift import from_cause
 from lint_thinking.usage.history.history import CACHE_WORDS, History
 from lint_thinking.usage.history.lineage import Edge
 from lint_thinking.usage.history.payload import roles_of
-from lint_thinking.usage.history.removals import bound_of, complement, is_from_end
+from lint_thinking.usage.history.removals import (
+    SIZE,
+    bound_of,
+    complement,
+    is_changing,
+    is_from_end,
+    moves,
+)
 from lint_thinking.usage.requests.shapes import ROLE_OF_CLASS
 from lint_thinking.usage.wording import note, quoted
 
@@ -120,7 +127,7 @@ def _is_harmless(history: History, write: Write) -> bool:
     ]
     if write.action in ("remove", "pop", "delete"):
         return any("thinking" in test.text for test in conditions(write.node))
-    return any(history.scene.sieves.strips_thinking(maker) for maker in makers)
+    return any(history.scene.sieves.strips_thinking(maker, any_of_it=True) for maker in makers)
 
 
 def mentions_cache(history: History, node: Node) -> bool:
@@ -208,6 +215,8 @@ def _hits_sent_ones(history: History, access: Access, write: Write, value: Value
     by_position = access.partial or (node.kind != "index" and is_positional(history, node))
     if by_position:
         return True
+    if any(edge.loop is node for edge in history.edges):
+        return False
     made = value.root.node
     if access.history not in history.stored and (value.original or history.lifetime.recurs(made)):
         if value.original or made.scope is access.history.node.scope:
@@ -219,18 +228,22 @@ def _hits_sent_ones(history: History, access: Access, write: Write, value: Value
 
 def is_positional(history: History, loop: Node) -> bool:
     """Whether a loop treats messages by how far they are from the end."""
-    if loop.kind not in ("for", "clause"):
+    if (
+        loop.kind not in ("for", "clause")
+        or loop.kids[0].kind != "tuple"
+        or loop.kids[1].name != "enumerate"
+    ):
         return False
-    code, target = extent(loop), loop.kids[0]
-    index = (
-        target.kids[0].text if target.kind == "tuple" and loop.kids[1].name == "enumerate" else None
-    )
+    index = loop.kids[0].kids[0].text
     for test in (
-        n for n in code.walk() if n.kind == "compare" and n.value in ("<", "<=", ">", ">=")
+        n for n in extent(loop).walk() if n.kind == "compare" and n.value not in ("==", "!=")
     ):
         sides = [side.text for side in test.kids]
         other = test.kids[sides[0] == index]
-        if index in sides and other.kind != "const":
+        backwards = "reversed" in loop.kids[1].text and test.value not in ("in", "not in")
+        if index in sides and (
+            backwards or (not other.text.endswith(") - 1") and moves(history, other))
+        ):
             return True
     return False
 
@@ -238,7 +251,7 @@ def is_positional(history: History, loop: Node) -> bool:
 def _runs_before_each_request(history: History, node: Node, access: Node, depth: int) -> bool:
     loop = extent(access) if node in extent(access) else node
     if any(
-        history.lifetime.holds_event(test.parent) is False
+        SIZE.search(test.text) or is_changing(history, test)
         for test in conditions(loop)
         if test.parent.kind != "while"
     ):
@@ -300,7 +313,7 @@ def _of_lists(history: History) -> Iterator[Change]:
             continue
         if index == 0 and (replaces or value not in history.stored):
             yield from _rerendered(history, write, value)
-        elif value in history.stored and not (index == 0 and _is_guarded_by(write)):
+        elif value in history.stored and not (index == 0 and _opens(write)):
             yield _edited(write.node, recurs)
         elif replaces and any(
             _skips_the_newest(history, loop) for loop in loops_around(write.node)
@@ -308,8 +321,11 @@ def _of_lists(history: History) -> Iterator[Change]:
             yield _edited(write.node, recurs)
 
 
-def _is_guarded_by(write: Write) -> bool:
-    return any(write.base.text in test.text for test in conditions(write.node))
+def _opens(write: Write) -> bool:
+    """Whether an insertion at the front is part of starting the conversation."""
+    return "system" in write.node.text.lower() or any(
+        write.base.text in t.text for t in conditions(write.node)
+    )
 
 
 def _skips_the_newest(history: History, loop: Node) -> bool:
@@ -337,6 +353,7 @@ def _in_copies(history: History) -> Iterator[Change]:
         originals = set(graph.field(edge.source, ITEMS))
         added = [each.node for each in insertions(graph, edge.derived) if each.node in code]
         rebuilt = [node for node in added if not originals.issuperset(graph.values(node))]
+        rebuilt.sort(key=lambda node: node.kind == "name")
         if (
             not rebuilt
             or history.scene.sieves.strips_thinking(code)

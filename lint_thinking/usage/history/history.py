@@ -8,9 +8,8 @@ from functools import cached_property
 
 from lint_thinking.facts.request import Request
 from lint_thinking.flow.changes import Changes
-from lint_thinking.flow.graph import Graph
 from lint_thinking.flow.lifetime import Lifetime
-from lint_thinking.flow.scopes import assigned
+from lint_thinking.flow.onward import leads_to
 from lint_thinking.flow.values import Value
 from lint_thinking.flow.writes import ITEMS, Write
 from lint_thinking.syntax.tree import Node
@@ -28,7 +27,7 @@ def group(scene: Scene, lineage: Lineage, sends: list[Send]) -> list[list[Send]]
     """Sends that can resend one stored list belong to one conversation."""
     groups: list[tuple[set[Value], list[Send]]] = []
     for send in sends:
-        lists = {v for v in send.lists if _is_stored(scene.graph, lineage, v)}
+        lists = _stored_lists(scene, lineage, send)
         joined = [each for each in groups if not each[0].isdisjoint(lists)]
         groups = [each for each in groups if each not in joined]
         members = [other for _, others in joined for other in others]
@@ -36,9 +35,13 @@ def group(scene: Scene, lineage: Lineage, sends: list[Send]) -> list[list[Send]]
     return [members for _, members in groups]
 
 
-def _is_stored(graph: Graph, lineage: Lineage, value: Value) -> bool:
-    edges = lineage.edges(value)
-    return not any(edge.loop for edge in edges) and (not edges or bool(graph.writes(value)))
+def _stored_lists(scene: Scene, lineage: Lineage, send: Send) -> set[Value]:
+    answered = {
+        v
+        for v in send.lists
+        if any(reaches_reply(scene, i.node) for i in lineage.own_insertions(v))
+    }
+    return answered or {value for value in send.lists if not lineage.edges(value)}
 
 
 class History:
@@ -46,14 +49,22 @@ class History:
         self.scene, self.graph, self.lineage, self.sends = scene, scene.graph, lineage, sends
         self.lists = {value: None for send in sends for value in send.lists}
         self.edges = [e for v in self.lists for e in lineage.edges(v) if e.source in self.lists]
-        self._keeps_reply: dict[Send, bool] = {}
         self.payload = Payload(scene, [value for send in sends for value in send.sent])
         added = [(v, each.node) for v in self.lists for each in lineage.own_insertions(v)]
+        added = [(value, node) for value, node in added if not self._is_moved(node)]
         #: Where a message that holds a reply's thinking is put into a list.
         self.thinking_stores = [(v, node) for v, node in added if holds_thinking(scene, node)]
+        converted = {edge.derived for edge in self.edges if edge.loop}
         self.reply_stores = self.thinking_stores or [
-            (value, node) for value, node in added if reaches_reply(scene, node)
+            (value, node)
+            for value, node in added
+            if value not in converted and reaches_reply(scene, node)
         ]
+
+    def _is_moved(self, message: Node) -> bool:
+        """Whether a message only comes from another of the lists."""
+        unknown = (value for value in self.graph.values(message) if value.kind == "opaque")
+        return any(v.path[-1:] == (ITEMS,) and not self.scene.replies.call_of(v) for v in unknown)
 
     @cached_property
     def requests(self) -> tuple[Request, ...]:
@@ -174,8 +185,7 @@ class History:
         starts = [
             value.root.node for value in born if value.root.node.kind not in ("param", "module")
         ]
-        sites = [site for send in self.sends for site in send.sites]
-        lifetime = Lifetime(self.graph, sites, [s.sites[-1] for s in self.sends], starts + cleared)
+        lifetime = Lifetime(self.graph, [send.sites for send in self.sends], starts + cleared)
         lifetime.counts_uncalled = bool(self.reply_stores)
         return lifetime
 
@@ -216,52 +226,32 @@ class History:
 
     def keeps_reply(self, send: Send) -> bool:
         """Whether this request's reply joins the history. If not, it is a side request."""
-        if not self.reply_stores:
-            return True
-        if send not in self._keeps_reply:
-            stores = [node for _, node in self.reply_stores]
-            self._keeps_reply[send] = any(
-                _leads_to(self.graph, site, stores, 4, site is send.sites[-1])
-                for site in send.sites
+        return not self.reply_stores or send in self._main_sends
+
+    @cached_property
+    def _main_sends(self) -> list[Send]:
+        stores = [node for _, node in self.reply_stores]
+        found = [
+            send
+            for send in self.sends
+            if any(
+                leads_to(self.graph, site, stores, site is send.sites[-1]) for site in send.sites
             )
-        return self._keeps_reply[send]
+        ]
+        # Where the way back is too tangled to follow, the plain requests are the main ones.
+        plain = [
+            send
+            for send in self.sends
+            if send.call.method != "count_tokens" and not self._adds_a_message(send)
+        ]
+        return found or plain
 
-
-def _leads_to(graph: Graph, node: Node, stores: list[Node], depth: int, may_return: bool) -> bool:
-    """Whether the value of `node`, or something made from it, ends up in one of the `stores`."""
-    queue, seen = [node], {node}
-    for current in queue:
-        statement = current.statement
-        if any(current in store for store in stores):
-            return True
-        further = []
-        for outer in current.ancestors():
-            if outer.kind in ("assign", "walrus", "for", "item", "clause", "augment"):
-                target = outer.kids[outer.kind == "item"]
-                binds = [n for n in target.walk() if n.kind == "bind"]
-                further += [use for binding in binds for use in graph.scopes.uses(binding)]
-                if target.kind == "attr" and assigned(target):
-                    further += [
-                        n for n in target.tree.named("attr", target.value) if n is not target
-                    ]
-            elif outer.kind == "call" and depth:
-                receiver = outer.kids[0].kids[:1] if outer.name in ("append", "extend") else []
-                bindings = [
-                    b for n in receiver if n.kind == "name" for b in graph.scopes.reaching(n)
-                ]
-                further += [use for binding in bindings for use in graph.scopes.uses(binding)]
-                for link in graph.callees(outer):
-                    if (
-                        any(store in link.function for store in stores)
-                        and current not in outer.kids[0]
-                    ):
-                        return True
-            elif outer.kind in ("return", "yield") and depth and may_return:
-                sites = [link.site for link in graph.callers(outer.scope)]
-                if any(_leads_to(graph, site, stores, depth - 1, True) for site in sites):
-                    return True
-            if outer is statement:
-                break
-        queue += [use for use in further if use not in seen]
-        seen.update(further)
-    return False
+    def _adds_a_message(self, send: Send) -> bool:
+        copies = (
+            value for value in send.lists if value in self.bearing and value not in self.stored
+        )
+        return any(
+            edge.source not in self.bearing
+            for value in copies
+            for edge in self.lineage.edges(value)
+        )

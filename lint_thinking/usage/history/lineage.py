@@ -58,6 +58,12 @@ class Send:
         return frame
 
 
+def _is_stray_option(value: Value) -> bool:
+    """Unknown options that are merged into a request could hold `messages`, but do not."""
+    given = value.root.node.kind in ("param", "class") or "extra_body" in value.path
+    return value.kind == "opaque" and value.path[-1:] == ("messages",) and given
+
+
 class Lineage:
     def __init__(self, scene: Scene) -> None:
         self._scene, self._graph = scene, scene.graph
@@ -90,7 +96,7 @@ class Lineage:
                 taken.append((source, loop))
             elif insertion.merges:
                 taken.append((insertion.node, None))
-            else:
+            elif insertion.node.parent.kind != "assign":
                 self._own[value].append(insertion)
         for node, loop in dict.fromkeys(taken):
             edges += [Edge(value, source, node, loop) for source in self.lists_of(node)]
@@ -164,6 +170,8 @@ class Lineage:
             for v in call.values(graph, "messages")
             if v.kind not in ("scalar", "dict", "external")
         ]
+        if any(value.kind != "opaque" for value in sent):
+            sent = [value for value in sent if not _is_stray_option(value)]
         everything = self.closure(sent)
         watched = [*everything, *call.values(graph, "system"), *call.values(graph, "tools")]
         watched += self._mappings([node for node, path in call.expressions("messages") if path])

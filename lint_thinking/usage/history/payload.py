@@ -34,7 +34,12 @@ class Payload:
                     "content",
                     *(["thinking_blocks"] if self._has(message, "thinking_blocks") else []),
                 ]
-                self.contents |= {c: message for key in keys for c in graph.field(message, key)}
+                self.contents |= {
+                    c: message
+                    for key in keys
+                    for c in graph.field(message, key)
+                    if c.kind != "dict"
+                }
         self.kinds: Kinds = frozenset().union(*map(scene.kinds.of_list, self.contents))
         if any(scene.replies.part(message) == "message" for message in self.messages):
             self.kinds |= EVERY_TYPE
@@ -102,7 +107,7 @@ class Payload:
                 b in self.thinking_literals or self._scene.replies.part(b) == "block"
                 for b in blocks
             )
-        kept_aside = value.path[-1:] and value.path[-1] not in _OWN_WORDS
+        kept_aside = value.path and value.path[-1] not in _OWN_WORDS and "content" not in value.path
         return self._scene.replies.part(value) == "content" or bool(kept_aside)
 
     def _lacks_thinking_blocks(self, message: Value) -> bool:
@@ -141,6 +146,8 @@ def _parts(scene: Scene, value: Value, depth: int, seen: set[Value]) -> Iterator
 def holds_thinking(scene: Scene, message: Node) -> bool:
     seen: set[Value] = set()
     for value in scene.graph.values(message):
+        if value.kind == "dict" and roles_of(scene, value) == {"user"}:
+            continue
         for part in _parts(scene, value, _DEEPEST, seen):
             if scene.replies.part(part) not in (None, "other"):
                 return True
@@ -152,4 +159,9 @@ def holds_thinking(scene: Scene, message: Node) -> bool:
 def reaches_reply(scene: Scene, message: Node) -> bool:
     """Whether a message is the assistant's, whatever it keeps of the reply."""
     values = scene.graph.values(message)
-    return any("assistant" in roles_of(scene, v) or v.node.name == "AIMessage" for v in values)
+    return any(
+        "assistant" in roles_of(scene, v)
+        or v.node.name == "AIMessage"
+        or scene.replies.part(v) == "message"
+        for v in values
+    )

@@ -19,7 +19,7 @@ from lint_thinking.usage.history.history import History
 from lint_thinking.usage.history.lineage import Edge
 from lint_thinking.usage.wording import quoted
 
-_SIZE = re.compile(r"\blen\(|token|budget|limit|max|size|chars", re.IGNORECASE)
+SIZE = re.compile(r"\blen\(|token|budget|limit|max|size|chars", re.IGNORECASE)
 _SIGNED_COMPACTION = re.compile(r"""["']compaction["']|compaction=|CompactionBlock""")
 
 
@@ -82,7 +82,7 @@ def _by_copy(history: History) -> Iterator[tuple[Kind, Node]]:
         elif made.kind == "call" and made.name in ("filter", "filter_messages"):
             if edge.derived in history.stored and "role" not in made.text:
                 yield "deleted", made
-        elif edge.loop:
+        elif edge.loop and edge.derived is not edge.source:
             yield from _filtered(history, edge, edge.loop)
 
 
@@ -126,7 +126,7 @@ def _sliced(history: History, edge: Edge, edges: list[Edge]) -> Iterator[tuple[K
     written_back = edge.derived in history.stored
     if start is not None and start > 0 and (not written_back or _mentions_system(node)):
         return
-    if start is None and not written_back and not _moves(history, lower):
+    if start is None and not written_back and not moves(history, lower):
         return
     if start == -1 and not written_back:
         return
@@ -150,7 +150,7 @@ def _mentions_system(node: Node) -> bool:
     )
 
 
-def _moves(history: History, bound: Node) -> bool:
+def moves(history: History, bound: Node) -> bool:
     """Whether a position depends on the length of the history, and so moves on as it grows."""
     queue, seen = [bound], {bound}
     for node in queue:
@@ -173,7 +173,7 @@ def _moves(history: History, bound: Node) -> bool:
             more += [b.parent.kids[1] for b in bindings if b.parent.kind == "for"]
             for binding in bindings:
                 if binding.parent.kind == "augment" and any(
-                    _SIZE.search(t.text) and ">" in t.text for t in conditions(binding)
+                    SIZE.search(t.text) and ">" in t.text for t in conditions(binding)
                 ):
                     return True
             links = history.graph.callees(part) if part.kind == "call" else []
@@ -191,7 +191,7 @@ def _filtered(history: History, edge: Edge, loop: Node) -> Iterator[tuple[Kind, 
         return
     stops = [n for n in code.walk() if n.kind == "break" and loops_around(n)[:1] == [loop]]
     if edge.node.name == "reversed" and any(
-        _SIZE.search(t.text) for s in stops for t in conditions(s, code)
+        SIZE.search(t.text) for s in stops for t in conditions(s, code)
     ):
         yield "truncated", edge.node
         return
@@ -212,7 +212,7 @@ def _filtered(history: History, edge: Edge, loop: Node) -> Iterator[tuple[Kind, 
     if edge.derived in history.stored and history.reply_stores:
         if not history.scene.sieves.strips_thinking(code):
             yield "deleted", code if code.kind == "comp" else tests[0]
-    elif history.reply_stores and any(_changes(history, node) for node in outside):
+    elif history.reply_stores and any(is_changing(history, node) for node in outside):
         yield "deleted", code if code.kind == "comp" else tests[0]
 
 
@@ -226,7 +226,7 @@ def _is_setting(history: History, node: Node, code: Node) -> bool:
     )
 
 
-def _changes(history: History, node: Node) -> bool:
+def is_changing(history: History, node: Node) -> bool:
     cause = history.changes().find(node)
     return bool(cause and not cause.doubt)
 
@@ -235,7 +235,7 @@ def _in_place(history: History) -> Iterator[tuple[Kind, Node]]:
     for value, write in history.writes():
         kind = removed_by(write, history)
         limited = any(
-            _SIZE.search(test.text) and ">" in test.text for test in conditions(write.node)
+            SIZE.search(test.text) and ">" in test.text for test in conditions(write.node)
         )
         if kind and (limited or (value in history.stored and not _is_undo(history, value, write))):
             if not _mentions_system(write.node) or limited:

@@ -49,9 +49,14 @@ def _is_passing(history: History, message: Value) -> bool:
         )
     if not roles_of(history.scene, message) & {"user", "system"}:
         return False
+    contents = graph.field(message, "content")
+    converting = [extent(edge.loop) for edge in history.edges if edge.loop]
+    if any(
+        w.node in code for content in contents for w in graph.writes(content) for code in converting
+    ):
+        return False  # What is left over when a converter's loop ends.
     if history.reply_stores:
         return not _has_twin(history, message)
-    contents = graph.field(message, "content")
     texts = [
         t
         for c in contents

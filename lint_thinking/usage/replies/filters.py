@@ -35,19 +35,25 @@ def linked(history: History) -> dict[Sieve, Filter | None]:
             groups.setdefault((loop.scope, loop.kids[1].text), []).append((sieve, value, insertion))
     for members in groups.values():
         keeps = {kind for sieve, _, each in members for kind in _kept(scene, sieve, each)}
-        for _, value, _ in members:
-            if any(_builds(scene, block, REDACTED) for block in scene.graph.field(value)):
-                keeps.add(REDACTED) if not any(s.uses(REDACTED) for s, _, _ in members) else None
         sieve, _, insertion = next((m for m in members if m[0].thinking_test), members[0])
         offered = scene.kinds.offered(insertion.loop, sieve) if insertion.loop else EVERY_TYPE
+        blocks = (block for _, value, _ in members for block in scene.graph.field(value))
+        if REDACTED not in keeps and any(_carries_redacted_data(scene, block) for block in blocks):
+            offered -= {REDACTED}  # The application's own types spell it some other way.
         found |= dict.fromkeys(member[0] for member in members)
-        if keeps and THINKING in offered:
+        if keeps and THINKING in offered and (sieve.thinking_test or THINKING in keeps):
             found[sieve] = _filter(sieve, frozenset(keeps), offered & EVERY_TYPE, history.requests)
     return found
 
 
 def _builds(scene: Scene, block: Value, kind: str) -> bool:
     return kind in (scene.kinds.written_types(block) or ())
+
+
+def _carries_redacted_data(scene: Scene, block: Value) -> bool:
+    return _builds(scene, block, REDACTED) and any(
+        e.key in ("data", "reasoningContent") for e in block.entries
+    )
 
 
 def _kept(scene: Scene, sieve: Sieve, insertion: Insertion) -> Iterator[str]:
@@ -150,11 +156,7 @@ def _judged_alone(scene: Scene, sieve: Sieve, siblings: list[Sieve]) -> Iterator
     scope = sieve.unit.scope
     keeps = {kind for kind in (THINKING, EMPTY, REDACTED, "text") if sieve.keeping(kind)}
     signs = any(use.member == "signature" for use in sieve.uses(THINKING))
-    if (
-        "content_block" in sieve.unit.subject
-        and handles_signature_deltas(scope)
-        and THINKING not in keeps
-    ):
+    if sieve.unit.is_stream_start and handles_signature_deltas(scope) and THINKING not in keeps:
         keeps, signs = keeps | {THINKING, EMPTY}, True
     if THINKING in keeps and (_is_handled_nearby(scene, sieve, siblings)):
         keeps.add(REDACTED)

@@ -64,9 +64,11 @@ def _signature_fault(scene: Scene, block: Value) -> str | None:
     writes = [write for write in graph.writes(block) if write.key in ("signature", ITEMS)]
     if block.sources or writes or _is_accumulated(block):
         return None
-    if not signatures:
+    if not any(entry.key == "signature" for entry in block.entries):
         return "with no signature"
-    if all(value.node.kind == "const" and value.kind == "scalar" for value in signatures):
+    if signatures and all(
+        value.node.kind == "const" and value.kind == "scalar" for value in signatures
+    ):
         given = [entry.node for entry in block.entries if entry.key == "signature"]
         if all(node.kind == "const" or node.text.isupper() for node in given):
             return (
@@ -164,7 +166,7 @@ def last_block_only(scene: Scene, sieve: Sieve, siblings: list[Sieve]) -> Iterat
     """A loop that keeps one signature, however many thinking blocks the reply has."""
     uses = sieve.keeping(THINKING)
     code = sieve.unit.code
-    if code.kind != "for" or "content_block" in sieve.unit.subject or not uses:
+    if code.kind != "for" or sieve.unit.is_stream_start or not uses:
         return
     if all(use.overwritten and use.member for use in uses) and not any(
         other is not sieve and other.keeping(THINKING) for other in siblings

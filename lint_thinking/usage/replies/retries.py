@@ -32,7 +32,19 @@ def retries(scene: Scene, call: ApiCall) -> Iterator[Handling]:
                 continue
             everything = _with_helpers(scene, [code], _HELPER_DEPTH)
             if _drops_thinking(scene, code, everything, site):
-                if not _reports(everything) and not _caller_reports(scene, code):
+                told = [
+                    code,
+                    *_with_helpers(
+                        scene,
+                        [
+                            n
+                            for n in code.walk()
+                            if n.kind in ("do", "assign") and not _resends(scene, site, n)
+                        ],
+                        _HELPER_DEPTH,
+                    ),
+                ]
+                if not _reports(told) and not _caller_reports(scene, code):
                     what = "a 400 is caught and the request is retried without thinking, with nothing logged"
                     yield Handling("silent retry", branch.at, what, requests)
             elif branch.name == "BadRequestError" and not _changes_anything(scene, code, site):

@@ -37,10 +37,18 @@ class FieldEvaluator(Evaluator):
     ) -> None:
         super().__init__(graph)
         self._model_values = model_values
+        self._consulted = False
         self._model_names = {
             c.node.name for v in model_values for c in v.holders if c.node and self._holds_only(c)
         }
         self._model = model or Unknown("the model", doubtful=True)
+
+    def for_model(self, model: str | None) -> FieldEvaluator:
+        """What was worked out without asking for the model holds for every model."""
+        ev = FieldEvaluator(self.graph, self._model_values, model)
+        if not self._consulted:
+            ev.share_answers(self)
+        return ev
 
     def _holds_only(self, cell: Cell) -> bool:
         return self._model_values.issuperset(cell.values)
@@ -49,6 +57,7 @@ class FieldEvaluator(Evaluator):
         if node.kind != "call" and node.name in self._model_names:
             values = self.graph.values(node)
             if len(values) == len(self._model_values) and self._model_values.issuperset(values):
+                self._consulted = True
                 return [Outcome(self._model, origin=node)]
         return None
 

@@ -26,7 +26,7 @@ from lint_thinking.flow.evaluation.outcomes import (
 from lint_thinking.flow.graph import Graph
 from lint_thinking.syntax.tree import Node
 from lint_thinking.usage.options import Options
-from lint_thinking.usage.requests import shapes, spans
+from lint_thinking.usage.requests import menus, shapes, spans
 from lint_thinking.usage.requests.fields import FieldEvaluator
 from lint_thinking.usage.routes.call import ApiCall, Slot, keyed
 from lint_thinking.usage.routes.sdk import SdkCall
@@ -41,6 +41,7 @@ _DEEPEST_MEMBER = 3
 _MOST_MODELS = 16
 _CALLER_DEPTH = 2
 _FEW_CALLERS = 4
+_WAYS_PER_VALUE = 4
 
 
 @dataclass
@@ -72,11 +73,15 @@ def variants(
         elif is_unknown(outcome.value):
             by_id[None].append(outcome)
     pinned = bool(by_id) and None not in by_id
-    chosen = _judged_models(by_id or {None: [Outcome(None)]}, call, options)
     model_values = frozenset(call.values(graph, "model"))
-    found = []
+    if not pinned:
+        for literal in menus.offered(graph, call.values(graph, "model"), options.catalogue):
+            by_id.setdefault(literal.value, [Outcome(literal.value, origin=literal)])
+        by_id.setdefault(None, [Outcome(None)])
+    chosen = _judged_models(by_id, call, options)
+    found, ev = [], FieldEvaluator(graph, model_values)
     for model_id, sources in list(chosen.items())[:_MOST_MODELS]:
-        ev = FieldEvaluator(graph, model_values, model_id)
+        ev = ev.for_model(model_id)
         ways = [
             way for o in sources for way in under(o.when, _reached(ev, call.site, _CALLER_DEPTH))
         ]
@@ -127,10 +132,14 @@ def _judged_models(
 def _reached(ev: FieldEvaluator, node: Node, depth: int) -> list[Outcome]:
     """The conditions under which `node` runs. Of its callers', only those on the model count."""
     own = depth == _CALLER_DEPTH
-    ways = [
-        w for w in (truth.gate(ev, node, None, None) if own else ev.reached(node, [])) if w.value
-    ]
-    links = ev.callers(node.scope) if depth and node.scope.kind == "function" else []
+    ways = truth.gate(ev, node, None, None) if own else ev.reached(node, [])
+    ways = [way for way in ways if way.value]
+    asks = depth and node.scope.kind == "function"
+    links = (
+        ev.callers(node.scope)
+        if asks and (ev.graph.program.small or node.scope.name[0] in "_<")
+        else []
+    )
     if not links or len(links) > _FEW_CALLERS:
         return ways
     above = [way for link in links for way in _reached(ev, link.site, depth - 1)]
@@ -143,7 +152,10 @@ def _links(ev: FieldEvaluator, when: When) -> list[Link]:
     return [
         ev.callers(point)[way]
         for point, way in when
-        if isinstance(point, Node) and point.kind == "function" and type(way) is int
+        if isinstance(point, Node)
+        and point.kind == "function"
+        and type(way) is int
+        and way < len(ev.callers(point))
     ]
 
 
@@ -203,7 +215,7 @@ class _Fields:
             outcomes, depth = shapes.edit_types(ev, outcomes), 0
         choices = [choice for outcome in outcomes for choice in self._choices(outcome)]
         if any(choice.value is not Marker.ABSENT for choice in choices):
-            self._fields[path] = tuple(dict.fromkeys(choices))
+            self._fields[path] = _thinned(choices)
         required = _REQUIRED.get(path, ())
         for key in dict.fromkeys([*required, *ev.keys(outcomes)]) if depth else ():
             inner = ev.member(outcomes, key, Place(self._call.site))
@@ -246,6 +258,15 @@ class _Fields:
             unknown = tuple(_with(c, Marker.UNKNOWN) for c in on)
             for member in ("thinking.type", "thinking.display"):
                 fields[member] = (*fields.get(member, ()), *unknown)
+
+
+def _thinned(choices: list[Choice]) -> tuple[Choice, ...]:
+    """A few ways to each value are enough, and keep the combinations few."""
+    ways: dict[Hashable, list[Choice]] = defaultdict(list)
+    for choice in dict.fromkeys(choices):
+        ways[choice.value, choice.at if choice.known else None].append(choice)
+    simplest = (sorted(each, key=lambda choice: len(choice.when)) for each in ways.values())
+    return tuple(choice for each in simplest for choice in each[:_WAYS_PER_VALUE])
 
 
 def _with(choice: Choice, value: Any) -> Choice:

@@ -33,20 +33,33 @@ class HttpCall(ApiCall):
 
 
 def find(graph: Graph, tree: Tree) -> Iterator[ApiCall]:
-    if "/messages" not in tree.text and "anthropic-version" not in tree.text:
+    versioned = "anthropic-version" in tree.text
+    if not versioned and "v1/messages" not in tree.text:
         return
-    for site in tree.of_kind("call"):
-        if site.name not in _SENDING:
-            continue
+    wanted = "/messages" if versioned else "v1/messages"
+    for site in dict.fromkeys(_sending_calls(graph, tree, wanted)):
         invocation = Invocation(site, tuple(site.kids[1:]))
         addresses = [*invocation.positional[:3], *filter(None, [invocation.keywords.get("url")])]
         texts = [text for node in addresses for text in _texts(graph, node, _DEEPEST_ADDRESS)]
-        wanted = "/messages" if "anthropic-version" in tree.text else "v1/messages"
         endpoints = [text for text in texts if wanted in text and "/batches" not in text]
         call = HttpCall(invocation)
         if endpoints and call.expressions("messages"):
             call.method = "count_tokens" if "count_tokens" in endpoints[0] else "create"
             yield call
+
+
+def _sending_calls(graph: Graph, tree: Tree, endpoint: str) -> Iterator[Node]:
+    """Those in this file, and those elsewhere that an address written here is passed to."""
+    yield from (site for site in tree.of_kind("call") if site.name in _SENDING)
+    for text in tree.of_kind("const"):
+        if isinstance(text.value, str) and text.value.endswith(endpoint):
+            address = text.parent if text.parent.kind in ("text", "binary") else text
+            for holder in (
+                node for value in graph.values(address) for node in graph.holders(value)
+            ):
+                call = holder.parent.parent if holder.parent.kind == "keyword" else holder.parent
+                if call.kind == "call" and call.name in _SENDING:
+                    yield call
 
 
 def _texts(graph: Graph, node: Node, depth: int) -> Iterator[str]:

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field, replace
+from functools import cached_property, partial
 
 from lint_thinking.flow.calls import Invocation
 from lint_thinking.flow.graph import Graph
@@ -24,10 +25,14 @@ _LONGEST_DERIVATION = 4
 class SdkCall(ApiCall):
     route = "sdk"
 
-    #: The calls that make the client, the constructor first. None when it is made out of sight.
-    client: list[Node] | None = None
+    find_client: Callable[[], list[Node] | None] = lambda: None
     #: A batch item's `params`.
     params: list[Node] = field(default_factory=list)
+
+    @cached_property
+    def client(self) -> list[Node] | None:
+        """The calls that make the client, the constructor first. None when made out of sight."""
+        return self.find_client()
 
     def slots(self, field: str) -> list[Slot]:
         if self.params:
@@ -64,7 +69,7 @@ def find(graph: Graph, tree: Tree) -> Iterator[ApiCall]:
         method = "batch" if batch else access.value.removeprefix("a")
         for invocation in invocations(graph, access):
             call = SdkCall(invocation, method, "beta" in path, method == "stream")
-            call.client = _client_calls(graph, client, _LONGEST_DERIVATION)
+            call.find_client = partial(_client_calls, graph, client, _LONGEST_DERIVATION)
             if batch:
                 yield from _batch_items(graph, call)
             elif _has_request_fields(graph, call):
@@ -106,7 +111,7 @@ def _batch_items(graph: Graph, call: SdkCall) -> Iterator[SdkCall]:
             written = [k.kids[0] for k in made.kids if k.kind == "keyword" and k.value == "params"]
             given = written or [entry.node for entry in item.entries if entry.key == "params"]
             if given:
-                yield SdkCall(call.invocation, "batch", call.beta, client=call.client, params=given)
+                yield replace(call, params=given)
 
 
 def _client_calls(graph: Graph, client: Node, depth: int) -> list[Node] | None:
