@@ -196,7 +196,8 @@ def project(source):
 
 
 def each(programs):
-    return pytest.mark.parametrize("source", map(project, programs.values()), ids=list(programs))
+    projects = [project(source) for source in programs.values()]
+    return pytest.mark.parametrize("source", projects, ids=list(programs))
 
 
 def flagged(source, **options):

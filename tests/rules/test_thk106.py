@@ -95,8 +95,9 @@ CORRECT = {
     """,
     "signed-compaction-block": """
         def call(messages, **extra):
+            betas = ["compact-2026-09-04"]
             return client.beta.messages.create(
-                model=MODEL, max_tokens=4096, messages=messages, betas=["compact-2026-09-04"], **extra
+                model=MODEL, max_tokens=4096, messages=messages, betas=betas, **extra
             )
 
         history = []

@@ -56,7 +56,8 @@ FAULTY = {
             history.append(user(line))
             body = {"model": MODEL, "max_tokens": 4096, "messages": history}
             content = httpx.post(API, headers=HEADERS, json=body).json()["content"]
-            history.append({"role": "assistant", "content": [b for b in content if not is_thought(b)]})
+            kept = [block for block in content if not is_thought(block)]
+            history.append({"role": "assistant", "content": kept})
     """,
     "accumulator-without-a-redacted-branch": in_stream_loop("""
         def accumulate(events):
@@ -121,7 +122,7 @@ CORRECT = {
             blocks = []
             for b in content:
                 if b.type == "thinking":
-                    blocks.append({"type": b.type, "thinking": b.thinking, "signature": b.signature})
+                    blocks.append(dict(type=b.type, thinking=b.thinking, signature=b.signature))
                 elif b.type == "redacted_thinking":
                     blocks.append({"type": b.type, "data": b.data})
                 elif b.type in ("text", "tool_use"):
