@@ -1,0 +1,83 @@
+from tests.rules.programs import each, flagged, in_chat
+from tests.support import codes
+
+FAULTY = {
+    "reminder-added-to-the-request": """
+        history = []
+        for line in sys.stdin:
+            history.append(user(line))
+            reply = ask(history + [user("Remember to cite sources.")])
+            history.append(assistant(reply))
+    """,
+    "appended-then-popped": """
+        history = []
+        for line in sys.stdin:
+            history.append(user(line))
+            history.append(user("Remember to cite sources."))
+            reply = ask(history)
+            history.pop()
+            history.append(assistant(reply))
+    """,
+    "injected-in-a-copy": in_chat("""
+        def prepare(history):
+            outgoing = copy.deepcopy(history)
+            outgoing[-1]["content"] += " Remember to cite sources."
+            return outgoing
+    """),
+    "retrieved-text-sent-but-not-stored": """
+        from toolkit import retrieve
+        history = []
+        for line in sys.stdin:
+            reply = ask([*history, user(f"{retrieve(line)} Question: {line}")])
+            history += [user(line), assistant(reply)]
+    """,
+}
+
+CORRECT = {
+    "reminder-stays": """
+        history = []
+        for line in sys.stdin:
+            history += [user(line), user("Remember to cite sources.")]
+            history.append(assistant(ask(history)))
+    """,
+    "reply-is-discarded-too": """
+        history = []
+        for line in sys.stdin:
+            history.append(user(line))
+            history.append(assistant(ask(history)))
+            print(text_of(ask(history + [user("Suggest a follow-up question.")])))
+    """,
+    "stored-after-the-request-succeeds": """
+        history = []
+        for line in sys.stdin:
+            question = user(line)
+            reply = ask(history + [question])
+            history += [question, assistant(reply)]
+    """,
+    "popped-when-the-request-fails": """
+        history = []
+        for line in sys.stdin:
+            history.append(user(line))
+            try:
+                reply = ask(history)
+            except anthropic.APIConnectionError:
+                history.pop()
+                continue
+            history.append(assistant(reply))
+    """,
+}
+
+
+@each(FAULTY)
+def test_reported(source):
+    assert codes(source) == ["THK109"]
+
+
+@each(CORRECT)
+def test_left_alone(source):
+    assert codes(source) == []
+
+
+def test_line_and_severity():
+    line = 'reply = ask(history + [user("Remember to cite sources.")])'
+    assert flagged(FAULTY["reminder-added-to-the-request"]) == [(line, "error")]
