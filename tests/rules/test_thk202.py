@@ -15,7 +15,7 @@ FAULTY = {
                 elif b.type == "tool_use":
                     blocks.append({"type": "tool_use", "id": b.id, "name": b.name, "input": b.input})
             return blocks
-    """),
+    """),  # noqa: E501
     "class-patterns": in_tool_loop("""
         from anthropic.types import TextBlock, ToolUseBlock
 
@@ -72,7 +72,7 @@ FAULTY = {
 
         def build(messages):
             return {"messages": [convert(message) for message in messages]}
-    """),
+    """),  # noqa: E501
     "accumulator": in_stream_loop("""
         def accumulate(events):
             text, calls = "", []
@@ -91,7 +91,7 @@ FAULTY = {
             m = response.choices[0].message
             messages.append({"role": "assistant", "content": m.content, "tool_calls": m.tool_calls})
             messages.extend(run_calls(m.tool_calls))
-    """,
+    """,  # noqa: E501
     "converse-keys": """
         from toolkit import CONFIG, answer
         bedrock = boto3.client("bedrock-runtime")
@@ -135,7 +135,7 @@ CORRECT = {
             m = done.choices[0].message
             messages.append({"role": "assistant", "content": m.content, "tool_calls": m.tool_calls})
             messages.extend(run_calls(m.tool_calls))
-    """,
+    """,  # noqa: E501
     "model-that-does-not-think": """
         messages = [user(sys.argv[1])]
         for _ in range(10):
@@ -184,7 +184,7 @@ CORRECT = {
             turn = {"role": "assistant", "content": m.content, "tool_calls": m.tool_calls}
             turn["thinking_blocks"] = m.thinking_blocks
             messages += [turn, *run_calls(m.tool_calls)]
-    """,
+    """,  # noqa: E501
 }
 
 

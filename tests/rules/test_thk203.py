@@ -30,7 +30,7 @@ FAULTY = {
 
         def build(messages):
             return {"messages": [{**m, "content": [part(p) for p in m["content"]]} for m in messages]}
-    """),
+    """),  # noqa: E501
     "accumulator-ignores-the-delta": in_stream_loop("""
         def accumulate(events):
             blocks = []

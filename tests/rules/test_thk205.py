@@ -58,7 +58,7 @@ CORRECT = {
         for _ in range(10):
             reply = ask(messages, tools=TOOLS, thinking={"type": "adaptive", "display": "summarized"})
             messages += [{"role": "assistant", "content": parse(reply).blocks}, results(reply)]
-    """,
+    """,  # noqa: E501
     "already-split-by-an-outside-format": in_adapter("""
         def convert(message):
             blocks = list(message.get("thinking_blocks") or [])

@@ -21,7 +21,7 @@ FAULTY = {
             if history[-1]["content"].startswith("quick:"):
                 return [plain(message) for message in history]
             return history
-    """),
+    """),  # noqa: E501
     "left-out-of-a-retry": """
         def plain(history):
             stripped = copy.deepcopy(history)
@@ -82,7 +82,7 @@ CORRECT = {
             history.append(user(line))
             history.append(assistant(ask(history)))
             print(text_of(ask([*[plain(m) for m in history], user("Title this chat.")])))
-    """,
+    """,  # noqa: E501
 }
 
 

@@ -69,7 +69,7 @@ CORRECT = {
     "model-that-does-not-think-unasked": """
         reply = client.messages.create(model="claude-opus-4-8", max_tokens=99, messages=[user("Hi")])
         print(reply.content[0].text)
-    """,
+    """,  # noqa: E501
 }
 
 

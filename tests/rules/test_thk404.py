@@ -24,7 +24,7 @@ FAULTY = {
             except anthropic.RateLimitError:
                 reply = client.messages.create(model="claude-opus-5", max_tokens=999, messages=history)
             history.append(assistant(reply))
-    """,
+    """,  # noqa: E501
 }
 
 CORRECT = {

@@ -40,7 +40,7 @@ CORRECT = {
             history.append(user(line))
             api = anthropic.Anthropic(api_key=next(keys))
             history.append(assistant(api.messages.create(model=MODEL, max_tokens=999, messages=history)))
-    """,
+    """,  # noqa: E501
     "new-client-with-the-same-key": """
         history = []
         for line in sys.stdin:
@@ -56,7 +56,7 @@ CORRECT = {
                 history.append(user(line))
                 reply = api.messages.create(model="claude-haiku-5-5", max_tokens=999, messages=history)
                 history.append(assistant(reply))
-    """,
+    """,  # noqa: E501
 }
 
 
