@@ -36,10 +36,10 @@ def _outcome(requests: tuple[Request, ...]) -> tuple[Severity, str]:
 
 
 def _missing_evidence(conversation: Conversation) -> str | None:
-    if not conversation.requests:
-        return "it reaches no request"
     if conversation.replays_thinking:
         return None
+    if not conversation.requests:
+        return "it reaches no request"
     return "no thinking is replayed" if conversation.continues else "no reply is stored"
 
 

@@ -147,9 +147,9 @@ class Calls:
             return
         self._searched.add(site)
         pattern = r"def %s\(\s*self"
-        paths = program.paths_with(site.name, pattern)
-        trees = [tree for tree in program.start if tree.path in paths]
-        if len(paths) <= _NAMESAKES:
+        trees = program.start
+        rare = program.small or len(program.paths_with(site.name)) <= _NAMESAKES * 4
+        if rare and len(program.paths_with(site.name, pattern)) <= _NAMESAKES:
             trees = program.mentioning(site.name, pattern)
         for method in (f for tree in trees for f in tree.named("function", site.name)):
             link = Link(site, invocation.arguments, method)
@@ -288,8 +288,8 @@ class Calls:
         """Whether a package offers this function, or this constructor, to callers outside it."""
         name = function.scope.value if function.value == "__init__" else function.value
         public = function.value == "__init__" or function.scope.kind == "module"
-        paths = self._graph.program.paths_with(name, "[\"']%s[\"']") if public and name else []
-        return any(path.endswith("__init__.py") for path in paths)
+        paths = self._graph.program.paths_with(name) if public and name else []
+        return any(p.endswith("__init__.py") and p != function.tree.path for p in paths)
 
     def fill_parameter(self, parameter: Node, cell: Cell) -> None:
         graph, function = self._graph, parameter.parent.parent

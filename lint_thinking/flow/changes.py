@@ -14,7 +14,7 @@ from lint_thinking.flow.lifetime import CONSTRUCTORS, Lifetime, Recurs
 from lint_thinking.flow.scopes import assigned, binder
 from lint_thinking.flow.values import CONTAINERS, Value
 from lint_thinking.flow.volatile import volatile_source
-from lint_thinking.flow.writes import ITEMS, Write, key_of, keyword, positional, stored
+from lint_thinking.flow.writes import ITEMS, MUTATORS, Write, key_of, keyword, positional, stored
 from lint_thinking.syntax.tree import Node
 
 Path = tuple[str, ...]
@@ -66,7 +66,7 @@ class Changes:
     ignored: frozenset[Value] = frozenset()
     #: Values that are known to differ from one event to the next.
     varying: frozenset[Value] = frozenset()
-    #: Words that make a write harmless.
+    #: Words that make a write harmless, or methods that are.
     harmless: tuple[str, ...] = ()
     #: Ask what differs between two runs of the program, rather than within one.
     across_runs: bool = False
@@ -288,7 +288,8 @@ class Changes:
             node,
             *(v.node for kid in node.kids[1:] for v in self.graph.values(kid) if v.kind == "dict"),
         ]
-        return any(word in part.text for word in self.harmless for part in parts)
+        words = [word for word in self.harmless if word not in MUTATORS]
+        return any(word in part.text for word in words for part in parts)
 
     def _mutations(self, node: Node, path: Path, context: Context | None) -> Iterator[Cause]:
         """Changes made in place to the object that `node` gives, or to what it holds."""
@@ -316,6 +317,8 @@ class Changes:
     ) -> Iterator[Cause]:
         key = (write.node, path, context.link if context else None)
         if (path and write.key != path[0] and write.action != "update") or key in self._weighed:
+            return
+        if write.action in self.harmless:
             return
         self._weighed.add(key)
         rest = path if write.action == "update" else path[1:]

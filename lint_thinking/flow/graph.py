@@ -16,7 +16,9 @@ from lint_thinking.flow.writes import ITEMS, Write, is_target, key_of
 from lint_thinking.syntax.tree import Node
 
 #: Expressions worked out before the graph stops growing.
-CELL_BUDGET = 250_000
+CELL_BUDGET = 150_000
+#: And in a large project, for one question, so that no single one uses them all up.
+_QUESTION_BUDGET = 2_500
 
 
 class Graph:
@@ -29,13 +31,15 @@ class Graph:
         self.heap = Heap(self)
         self.calls = Calls(self)
         self.library = Library(self, same_data)
+        self.budget_spent = False
+        self._asked_at = 0
         self._cells: dict[Node, Cell] = {}
         self._values: dict[Hashable, Value] = {}
 
     # Questions. Each runs the solver, so the code that wires cells must not ask them.
 
     def settled(self, cell: Cell) -> list[Value]:
-        self.solver.run()
+        self.solve()
         return list(cell.values)
 
     def values(self, node: Node) -> list[Value]:
@@ -47,13 +51,13 @@ class Graph:
     def writes(self, value: Value) -> list[Write]:
         """For an instance, only the writes to the fields that have been asked for."""
         self.heap.find_writes(value)
-        self.solver.run()
+        self.solve()
         return list(value.writes)
 
     def holders(self, value: Value) -> list[Node]:
         """The expressions that can give `value`."""
         self.solver.track(value)
-        self.solver.run()
+        self.solve()
         return [cell.node for cell in value.holders if cell.node]
 
     def callees(self, node: Node) -> list[Link]:
@@ -63,15 +67,21 @@ class Graph:
 
     def callers(self, function: Node) -> list[Link]:
         self.calls.find_callers(function)
-        self.solver.run()
+        self.solve()
         return list(self.calls.to_function.get(function, ()))
 
     def external_names(self, node: Node) -> list[str]:
         return [value.dotted for value in self.values(node) if value.dotted]
 
-    @property
-    def budget_spent(self) -> bool:
-        return len(self._cells) > CELL_BUDGET
+    def solve(self) -> None:
+        self.solver.run()
+        self._asked_at = len(self._cells)
+
+    def _is_spent(self) -> bool:
+        count = len(self._cells)
+        long_question = not self.program.small and count - self._asked_at > _QUESTION_BUDGET
+        self.budget_spent |= long_question or count > CELL_BUDGET
+        return long_question or count > CELL_BUDGET
 
     # Wiring.
 
@@ -98,7 +108,7 @@ class Graph:
         if cell is None:
             cell = self._cells[node] = Cell(node)
             wire: Callable[[Node, Cell], None] = getattr(self, f"_{node.kind}", self._scalar)
-            self.solver.later(self._unknown if self.budget_spent else wire, node, cell)
+            self.solver.later(self._unknown if self._is_spent() else wire, node, cell)
         return cell
 
     def take(self, node: Node, cell: Cell) -> None:

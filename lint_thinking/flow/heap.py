@@ -143,7 +143,7 @@ class Heap:
             self._watch_stores(key, stem.rpartition("/")[2])
         if inner:
             self._solver.add(cell, graph.named("module", value.node, (inner,)))
-            if path and path in graph.program.paths_with(key, r"from \S*\.%s import"):
+            if path and graph.program.says(path, key, r"from \S*\.%s import[^\n]*\b%s\b"):
                 package = graph.program.tree(path)
                 for binding in graph.scopes.defined(package.root, key) if package else ():
                     graph.take(binding, cell)
@@ -156,7 +156,7 @@ class Heap:
         for alias in graph.scopes.defined(tree.root, "*"):
             stem = graph.program.resolve(alias.value[1], tree.path)
             path = graph.program.file_of(stem) if stem else None
-            if stem and path in graph.program.paths_with(name, r"(?m)^(?:\w+ )*%s\b"):
+            if stem and path and graph.program.says(path, name, r"(?m)^(?:\w+ )*%s\b"):
                 self.read(graph.named("module", alias, (stem,)), name, cell)
                 found = True
         return found

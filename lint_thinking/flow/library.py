@@ -21,7 +21,7 @@ _SAME = {
     "MappingProxyType": 0, "tqdm": 0, "load": 0, "urlopen": 0,
 }  # fmt: skip
 _LISTING = frozenset(
-    {"list", "tuple", "set", "frozenset", "sorted", "reversed", "deque", "islice", "chain"}
+    {"list", "tuple", "set", "frozenset", "sorted", "reversed", "deque", "islice", "chain", "cycle"}
 )
 _FILTERING = frozenset({"filter", "takewhile", "dropwhile"})
 #: The position of a callable that is run with the arguments after it.
@@ -145,7 +145,7 @@ class Library:
             graph.take(given[min(_SAME[name], len(given) - 1)], result)
         elif name in _FILTERING:
             graph.make(result, "list", site).sources = given[1:2]
-        elif name in ("next", "anext", "getattr"):
+        elif name in ("next", "anext", "getattr", "choice"):
             key = key_of(given[1]) if name == "getattr" and len(given) > 1 else ITEMS
             if name == "getattr" and key == ITEMS:
                 return False

@@ -73,7 +73,7 @@ class Lifetime:
         self._starts[scope][node] = None
         if scope.kind == "class":
             classes = [graph.calls.track_class(cls) for cls in graph.classes.descendants(scope)]
-            graph.solver.run()
+            graph.solve()
             sites = [made.site for cls in classes for made in graph.calls.of_value[cls]]
         elif scope.value in CONSTRUCTORS or not guards(node) or enclosing(node, "return"):
             sites = self.sites_of(scope) if depth else []
@@ -139,7 +139,8 @@ class Lifetime:
             ahead = min((s.first for s in starts if s.first > node.order), default=outer.order + 1)
             if after_event and any(e in outer and e.order < ahead for e in later):
                 return Recurs.YES
-            if starts:
+            begun = any(start.first <= node.order for start in starts)
+            if begun or (starts and not any(e in outer and e.order < ahead for e in later)):
                 return Recurs.NO
             if outer in loops and self.holds_event(outer):
                 return Recurs.YES

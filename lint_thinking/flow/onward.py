@@ -9,19 +9,23 @@ from lint_thinking.flow.scopes import assigned
 from lint_thinking.syntax.tree import Node
 
 _FURTHEST_RETURN = 4
+#: What comes out of these is a text, and no longer the object.
+_FLATTENING = ("join", "text", "str")
 _BINDING = ("assign", "walrus", "for", "item", "clause", "augment")
 
 
 def leads_to(
     graph: Graph, node: Node, goals: list[Node], may_return: bool, depth: int = _FURTHEST_RETURN
 ) -> bool:
-    """Whether the value of `node`, or something made from it, ends up in one of `goals`."""
+    """Whether the value of `node`, or an object made from it, ends up in one of `goals`."""
     queue, seen = [node], {node}
     for current in queue:
         if any(current in goal for goal in goals):
             return True
         statement = current.statement
         for outer in (outer for outer in current.ancestors() if outer in statement):
+            if outer.name in _FLATTENING:
+                break
             if outer.kind == "call" and current not in outer.kids[0]:
                 if any(goal in link.function for link in graph.callees(outer) for goal in goals):
                     return True

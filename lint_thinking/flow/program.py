@@ -6,6 +6,7 @@ import re
 from collections import defaultdict
 from collections.abc import Sequence
 from functools import cached_property
+from itertools import accumulate
 from posixpath import dirname
 
 from lint_thinking.flow.sources import Sources
@@ -15,6 +16,7 @@ from lint_thinking.syntax.tree import Tree
 SOURCE_BUDGET = 1_500_000
 #: Bytes parsed in a large project, beyond the files that the analysis starts from.
 _BUDGET_WHEN_LARGE = 450_000
+_START_BUDGET = 3_000_000
 #: In a project above the budget, a word found in more files than this is too common to follow.
 _COMMON = 6
 _WORD_BYTES = bytes(b if chr(b).isalnum() or b == 95 or b > 127 else 32 for b in range(256))
@@ -32,14 +34,16 @@ class Program:
         self._sources = sources
         self._searched = searched
         self._paths = set(sources.paths)
-        self.start = sources.trees(start)
+        sizes = accumulate(len(sources.data(path)) for path in start)
+        within = [path for path, size in zip(start, sizes, strict=True) if size <= _START_BUDGET]
+        self.start = sources.trees(sorted(within))
         self._trees: dict[str, Tree | None] = {tree.path: tree for tree in self.start}
-        self._starts = frozenset(start)
+        self._starts = frozenset(within)
         self._mentions: dict[tuple[str, str], list[str]] = {}
         self.small = sum(len(sources.data(path)) for path in searched) <= SOURCE_BUDGET
         self._budget = SOURCE_BUDGET if self.small else _BUDGET_WHEN_LARGE
         self._barred = frozenset(() if self.small else barred)
-        self.budget_spent = False
+        self.budget_spent = len(within) < len(start)
         #: Words that were not followed into every file that has them.
         self.cut_short: set[str] = set()
 
@@ -56,20 +60,25 @@ class Program:
         return self._trees[path]
 
     @cached_property
-    def _words(self) -> list[tuple[str, frozenset[bytes]]]:
-        data = self._sources.data
-        return [(p, frozenset(data(p).translate(_WORD_BYTES).split())) for p in self._searched]
+    def _index(self) -> dict[bytes, list[str]]:
+        index = defaultdict(list)
+        for path in self._searched:
+            for word in set(self._sources.data(path).translate(_WORD_BYTES).split()):
+                index[word].append(path)
+        return index
 
     def paths_with(self, word: str, pattern: str = "") -> list[str]:
         """The files that hold `word`, and match `pattern` with the word in place of each `%s`."""
+        if not pattern:
+            return self._index.get(word.encode(), [])
         if (word, pattern) not in self._mentions:
-            if pattern:
-                found = self._matching(self.paths_with(word), word, pattern)
-            else:
-                wanted = word.encode()
-                found = [path for path, words in self._words if wanted in words]
-            self._mentions[word, pattern] = found
+            self._mentions[word, pattern] = self._matching(self.paths_with(word), word, pattern)
         return self._mentions[word, pattern]
+
+    def says(self, path: str, word: str, pattern: str) -> bool:
+        return word.encode() in self._sources.data(path) and bool(
+            self._matching([path], word, pattern)
+        )
 
     def _matching(self, paths: list[str], word: str, pattern: str) -> list[str]:
         if not paths:
@@ -80,17 +89,21 @@ class Program:
     def mentioning(self, word: str, pattern: str, owner: str = "") -> list[Tree]:
         """Parse `paths_with`. A common word is followed only into files that name its owner."""
         paths = self.paths_with(word)
-        if self.small or len(paths) <= _COMMON * 4:
+        if self.small or len(paths) <= _COMMON:
             paths = self.paths_with(word, pattern)
-        if not self.small and len(paths) > _COMMON:
-            self.cut_short.add(word)
+        else:
+            if len(paths) > _COMMON * 4:
+                self.cut_short.add(word)
             owners = set(self.paths_with(owner)) if owner else set()
             near = [path for path in paths if path in owners]
-            if len(near) > _COMMON:
+            if len(paths) <= _COMMON * 4:
+                near = paths
+            elif len(near) > _COMMON:
                 near = [path for path in near if self._trees.get(path)]
-            paths = self._matching(
-                [p for p in paths if p in self._starts or p in near], word, pattern
-            )
+            paths = [p for p in paths if p in self._starts or p in near]
+            affordable = (p for p in paths if len(self._sources.data(p)) <= self._budget)
+            unread = self._matching([p for p in affordable if p not in self._trees], word, pattern)
+            paths = [path for path in paths if path in self._trees or path in unread]
         trees = [tree for path in paths if (tree := self.tree(path))]
         if len(trees) < len(paths):
             self.cut_short.add(word)

@@ -20,8 +20,12 @@ def binder(binding: Node) -> Node:
 
 
 def assigned(target: Node) -> Node | None:
-    """The expression that a plain assignment gives to `target`."""
+    """The expression that an assignment gives to `target`, where it is written out."""
     parent = target.parent
+    if parent.kind == "tuple":
+        values = assigned(parent)
+        parallel = values and values.kind == "tuple" and len(values.kids) == len(parent.kids)
+        return values.kids[parent.kids.index(target)] if values and parallel else None
     plain = parent.kind in ("assign", "walrus") and target is not parent.kids[-1]
     return parent.kids[-1] if plain else None
 

@@ -1,4 +1,4 @@
-"""The byte test that chooses which files the analysis starts from."""
+"""The byte tests that choose which files the analysis starts from."""
 
 from __future__ import annotations
 
@@ -8,43 +8,39 @@ _SDK_CALL = re.compile(
     rb"messages\s*\.\s*(?:with_\w+\s*\.\s*)?"
     rb"(?:a?create|stream|parse|count_tokens|tool_runner|thread|batches)\b"
 )
-_HELD_RESOURCE = re.compile(rb"(?:=|return)\s[^\n=]*(?:[cC]lient|beta|\))\.messages\s")
+_HELD_RESOURCE = re.compile(rb"\.messages(?<![a-su-z_]\.messages)\s(?!\s*[=+\[])")
+_ENDPOINT = re.compile(rb"""/messages(?:/count_tokens|\?beta=true)?["']""")
 _BEDROCK_CALL = re.compile(rb"\.(?:converse|invoke_model)(?:_stream|_with_response_stream)?\b")
-_GATEWAY_CALL = re.compile(rb"(?:\blitellm\.|\bfrom litellm import [^\n]*)a?completion\b")
+_GATEWAY_CALL = re.compile(rb"litellm(?:\.a?completion\b| import (?:\([^)]*|[^\n]*)completion\b)")
 _CHAT_MODEL = re.compile(rb"Chat(?:Anthropic|Bedrock)\w*\(|init_chat_model\(")
-_THINKING_TEST = re.compile(
-    rb"""type["')\]]*\s*(?:[=!]=|(?:not )?in\s*[(\[{])\s*["']thinking["']"""
-)
+_THINKING_TEST = re.compile(rb"""(?:[=!]=|case|in\s*[(\[{][^)\]}\n]*)\s*["']thinking["']""")
+_WIRE_WORDS = (b"redacted_thinking", b"thinking_delta", b"signature_delta", b"ThinkingBlock")
+_QUOTED_ROLE = re.compile(rb"""role["']""")
+_LIST_EDIT = re.compile(rb"(?:messages|history)(?:\[(?:-\w+:|:\d|\d:\d)|\.pop\(\d)")
+_SENDS = re.compile(rb"\.(?:post|stream)\(|urlopen\(")
 _THIS_VENDOR = re.compile("anthropic|claude", re.IGNORECASE)
 _OTHER_VENDOR = re.compile(
     r"(?<![a-z])(openai|gemini|google|mistral|cohere|groq|ollama|xai|deepseek|hugging_?face|watsonx"
     r"|cerebras|together|fireworks|sambanova|perplexity|llama|azure|nvidia|openrouter)(?![a-z])"
 )
-_WIRE_WORDS = (b"redacted_thinking", b"thinking_delta", b"signature_delta", b"ThinkingBlock")
-_QUOTED_ROLE = re.compile(rb"""["']role["']""")
-_LIST_EDIT = re.compile(rb"(?:messages|history)\[(?:-\w+:|:\d)|del \w*(?:messages|history)\[")
+
+
+def may_matter(data: bytes) -> bool:
+    return makes_requests(data) or _handles_blocks(data) or _edits_messages(data)
 
 
 def makes_requests(data: bytes) -> bool:
-    return bool(
-        (b"messages" in data and _calls_messages(data))
-        or (b"modelId" in data and _BEDROCK_CALL.search(data))
-        or (b"litellm" in data and _GATEWAY_CALL.search(data))
-        or (b"langchain" in data and _CHAT_MODEL.search(data))
-    )
+    return _calls_sdk(data) or _names_endpoint(data) or _calls_library(data)
 
 
-def _calls_messages(data: bytes) -> bool:
-    return bool(
-        _SDK_CALL.search(data)
-        or (b"/messages" in data and (b"v1/messages" in data or b"anthropic-version" in data))
-        or (b"anthropic" in data and _HELD_RESOURCE.search(data))
-    )
-
-
-def handles_blocks(data: bytes) -> bool:
-    return b"hinking" in data and (
-        any(word in data for word in _WIRE_WORDS) or bool(_THINKING_TEST.search(data))
+def surely_matters(data: bytes) -> bool:
+    """The test for a large project, where a file that only might matter is not worth parsing."""
+    if _handles_blocks(data) and _handles_signatures(data):
+        return True
+    if _calls_library(data):
+        return b"claude-" in data or b"ChatAnthropic" in data or b"anthropic_version" in data
+    return (_calls_sdk(data) and b"nthropic" in data) or (
+        _names_endpoint(data) and b"max_tokens" in data and bool(_SENDS.search(data))
     )
 
 
@@ -52,23 +48,41 @@ def serves_another_vendor(path: str, data: bytes) -> bool:
     """Sibling providers share the history with Claude's, but never run in the same conversation."""
     if not _OTHER_VENDOR.search(path.partition("/")[2] or path) or _THIS_VENDOR.search(path):
         return False
-    return not (makes_requests(data) or b"redacted_thinking" in data or b'"tool_use_id"' in data)
+    return not (makes_requests(data) or _handles_signatures(data) or b"nthropic(" in data)
 
 
-def may_matter(data: bytes) -> bool:
-    return makes_requests(data) or handles_blocks(data) or _edits_messages(data)
+def _calls_sdk(data: bytes) -> bool:
+    if b"messages" not in data:
+        return False
+    held = b"Anthropic" in data and b".create" in data and _HELD_RESOURCE.search(data)
+    return bool(held or _SDK_CALL.search(data))
 
 
-def handles_signed_blocks(data: bytes) -> bool:
-    """In a large project, only such a file is read when no request leads to it."""
-    return (
-        handles_blocks(data)
-        and (b"signature" in data or b"redacted_thinking" in data)
-        and (b"tool_use" in data or b"ToolUse" in data or b"signature_delta" in data)
+def _names_endpoint(data: bytes) -> bool:
+    ours = b"v1/messages" in data or b"anthropic-version" in data
+    return ours and bool(_ENDPOINT.search(data))
+
+
+def _calls_library(data: bytes) -> bool:
+    return bool(
+        (b"modelId" in data and _BEDROCK_CALL.search(data))
+        or (b"litellm" in data and _GATEWAY_CALL.search(data))
+        or (b"langchain" in data and _CHAT_MODEL.search(data))
     )
+
+
+def _handles_blocks(data: bytes) -> bool:
+    return b"hinking" in data and (
+        any(word in data for word in _WIRE_WORDS) or bool(_THINKING_TEST.search(data))
+    )
+
+
+def _handles_signatures(data: bytes) -> bool:
+    signed = b"signature" in data or b"redacted_thinking" in data
+    return signed and any(word in data for word in (b"tool_use", b"ToolUse", b"signature_delta"))
 
 
 def _edits_messages(data: bytes) -> bool:
     return (b"role" in data and bool(_QUOTED_ROLE.search(data))) or (
-        (b"messages[" in data or b"history[" in data) and bool(_LIST_EDIT.search(data))
+        (b"messages" in data or b"history" in data) and bool(_LIST_EDIT.search(data))
     )

@@ -52,7 +52,7 @@ def survey(sources: Sources, options: Options) -> Facts:
         for paths in (program, tests):
             foreign = [p for p in paths if relevance.serves_another_vendor(p, sources.data(p))]
             searched = sorted(set(paths) - set(foreign))
-            if start := _starting_files(sources, searched, options, requests_only=paths is tests):
+            if start := _starting_files(sources, searched, options, tests=paths is tests):
                 graph = Graph(Program(sources, start, searched, foreign), routes.SAME_DATA)
                 _Survey(graph, options, facts).run()
     facts.watches_transformations = any(
@@ -74,20 +74,16 @@ def _collection_paused() -> Iterator[None]:
 
 
 def _starting_files(
-    sources: Sources, paths: Sequence[str], options: Options, requests_only: bool
+    sources: Sources, paths: Sequence[str], options: Options, tests: bool
 ) -> list[str]:
+    """Smallest first, so that a bound leaves out the fewest."""
     wrappers = [name.rpartition(".")[2].encode() for name in options.wrappers]
     texts = {path: sources.data(path) for path in paths}
-    calling = {
-        p
-        for p, data in texts.items()
-        if relevance.makes_requests(data) or any(w in data for w in wrappers)
-    }
-    if requests_only:
-        return sorted(calling)
-    small = sum(map(len, texts.values())) <= SOURCE_BUDGET
-    matters = relevance.may_matter if small else relevance.handles_signed_blocks
-    return [path for path, data in texts.items() if path in calling or matters(data)]
+    matters = relevance.makes_requests if tests else relevance.may_matter
+    if sum(map(len, texts.values())) > SOURCE_BUDGET:
+        matters = relevance.surely_matters
+    found = [p for p, data in texts.items() if matters(data) or any(w in data for w in wrappers)]
+    return sorted(found, key=lambda path: len(texts[path]))
 
 
 def _distinct(changes: list[Change]) -> tuple[Change, ...]:
@@ -188,7 +184,7 @@ class _Survey:
 
     def _read_history(self, history: History) -> set[Sieve]:
         facts = self._facts
-        continues = bool(history.reply_stores or history.foreign)
+        continues = bool(history.reply_stores or history.foreign or history.replays)
         facts.conversations += continues
         stored_at = history.reply_stores[0][1].at if history.reply_stores else None
         changes = _distinct([change for finder in _CHANGE_FINDERS for change in finder(history)])
@@ -218,5 +214,4 @@ class _Survey:
             sieves = scene.sieves.within(function)
             for sieve in (sieve for sieve in sieves if sieve.thinking_test):
                 facts.handlings += rebuilding.last_block_only(scene, sieve, sieves)
-        if self._graph.program.small and (changes := tuple(strays(self._graph, tree, traced))):
-            facts.histories.append(Conversation((), changes))
+        facts.histories += (each for each in strays(self._graph, tree, traced) if each.changes)

@@ -15,6 +15,7 @@ from lint_thinking.flow.evaluation.outcomes import ABSENT, Outcome, Ref, is_cons
 from lint_thinking.flow.lifetime import Recurs
 from lint_thinking.syntax.tree import Node
 from lint_thinking.usage.history.history import History
+from lint_thinking.usage.history.hoisting import drops_system_messages
 from lint_thinking.usage.history.lineage import Send
 from lint_thinking.usage.requests import spans
 from lint_thinking.usage.requests.fields import FieldEvaluator
@@ -32,7 +33,12 @@ def drifts(history: History) -> Iterator[Change]:
     for field in _PREFIX:
         found = list(_differences(history, ev, sends, field))
         if cause := cause_in(history, sends, field):
-            found.append(_changed(history, ev, sends, field, cause))
+            # What is built from the history's own system messages is hoisting, not a rebuild.
+            hoisted = field == "system" and any(
+                drops_system_messages(history.graph, e) for e in history.edges
+            )
+            if not (hoisted and history.is_adapter) or cause.what == "the clock":
+                found.append(_changed(history, ev, sends, field, cause))
         elif history.is_resumed and (cause := cause_in(history, sends, field, across_runs=True)):
             found += _resumed(history, field, cause)
         yield from found
@@ -57,7 +63,10 @@ def cause_in(
             if across_runs or history.lifetime.recurs(node):
                 cause = changes.find(node, (*rest, *path), send.links)
                 if cause and not (
-                    history.reply_stores or not history.foreign or cause.is_own or cause.doubt
+                    history.reply_stores
+                    or not (history.foreign or history.is_adapter)
+                    or cause.is_own
+                    or cause.doubt
                 ):
                     continue
                 if cause and not cause.doubt:

@@ -174,7 +174,7 @@ def accesses_of(history: History, base: Node, parts: dict[Value, None]) -> list[
                 access = access or (
                     binder(cell.node) if cell.node and cell.node.kind == "bind" else cell.node
                 )
-                partial |= any(value.node.kind == "slice" for value in owners)
+                partial |= bool(owners) and all(value.node.kind == "slice" for value in owners)
                 if lists:
                     node = access or (cell.base.node.parent if cell.base.node else base)
                     found += [Access(value, node, partial) for value in lists]
@@ -215,7 +215,7 @@ def _hits_sent_ones(history: History, access: Access, write: Write, value: Value
     by_position = access.partial or (node.kind != "index" and is_positional(history, node))
     if by_position:
         return True
-    if any(edge.loop is node for edge in history.edges):
+    if any(edge.loop and write.node in extent(edge.loop) for edge in history.edges):
         return False
     made = value.root.node
     if access.history not in history.stored and (value.original or history.lifetime.recurs(made)):

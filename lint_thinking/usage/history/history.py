@@ -55,6 +55,8 @@ class History:
         #: Where a message that holds a reply's thinking is put into a list.
         self.thinking_stores = [(v, node) for v, node in added if holds_thinking(scene, node)]
         converted = {edge.derived for edge in self.edges if edge.loop}
+        if self.payload.builds_thinking:
+            converted = set(self.lists)
         self.reply_stores = self.thinking_stores or [
             (value, node)
             for value, node in added
@@ -91,7 +93,8 @@ class History:
         intact = [
             v for v in self.foreign if self.payload.passes_content_of(v) and not self._is_text(v)
         ]
-        return bool(intact or (self.foreign and self.payload.builds_thinking))
+        converts = self.payload.builds_thinking and (self.foreign or not self.thinking_stores)
+        return bool(intact or converts)
 
     def _is_text(self, value: Value) -> bool:
         parameter = value.root.node
@@ -173,7 +176,7 @@ class History:
 
     @cached_property
     def lifetime(self) -> Lifetime:
-        derived = {e.derived for e in self.edges_from_history() if e.source is not e.derived}
+        derived = {e.derived for e in self.edges_from_history()}
         derived -= {v for v in derived if self._is_refilled_only(v)}
         seeds = [e.source for e in self.edges if e.derived in self.stored and self._seeds(e)]
         born = [v for v in (*self.bearing, *seeds) if v not in derived and v not in self.foreign]
@@ -212,7 +215,7 @@ class History:
             self.lifetime,
             frozenset([*self.lists, *(models if ignoring_model else ())]),
             frozenset(texts),
-            (*CACHE_WORDS, "defer_loading"),
+            (*CACHE_WORDS, "defer_loading", "sort", "reverse"),
             across_runs,
         )
 

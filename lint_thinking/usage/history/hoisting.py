@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 
 from lint_thinking.facts.conversation import Change
@@ -16,6 +17,7 @@ from lint_thinking.usage.history.history import History
 from lint_thinking.usage.history.lineage import Edge
 from lint_thinking.usage.history.payload import roles_of
 
+_CAPABILITY = re.compile("support|accept|allow|takes", re.IGNORECASE)
 WHAT = 'every `role: "system"` message moves to top-level `system`, wherever it stands'
 
 
@@ -23,7 +25,7 @@ def hoists(history: History) -> Iterator[Change]:
     graph = history.graph
     if not any(send.call.values(graph, "system") for send in history.sends):
         return
-    sources = [edge.source for edge in history.edges if _drops_system_messages(graph, edge)]
+    sources = [edge.source for edge in history.edges if drops_system_messages(graph, edge)]
     lists = history.lineage.closure(sources)
     loops = [edge.loop for edge in history.edges if edge.loop and edge.source in lists]
     for value in lists:
@@ -38,21 +40,20 @@ def hoists(history: History) -> Iterator[Change]:
     for loop in dict.fromkeys(loops):
         unit = unit_of(loop)
         place = gathers_system_text(graph, unit) if unit else None
-        if place and _feeds_system(history, place):
+        if place and _feeds_system(history, place) and not _is_for_some_models(history, place):
             later = _later_system_messages(history)
-            if later or history.foreign or history.loaded or not history.replays:
+            unseen = history.foreign or history.is_adapter
+            if later or unseen or history.loaded or not history.replays:
                 yield Change(
                     "hoisted",
                     place.at,
                     WHAT,
-                    doubt=None
-                    if later or history.foreign
-                    else "no system message is seen to join later",
+                    doubt=None if later or unseen else "no system message is seen to join later",
                 )
             return
 
 
-def _drops_system_messages(graph: Graph, edge: Edge) -> bool:
+def drops_system_messages(graph: Graph, edge: Edge) -> bool:
     unit = unit_of(edge.loop) if edge.loop else None
     if unit is None:
         return False
@@ -91,6 +92,25 @@ def _only_the_first(use: Node, unit: Unit) -> bool:
         return False
     name = statement.kids[0].text
     return any(part.text == name for test in conditions(use, unit.code) for part in test.walk())
+
+
+def _is_for_some_models(history: History, place: Node) -> bool:
+    """A branch on the model is taken to be for those that accept no system message."""
+    graph = history.graph
+    models = {value for send in history.sends for value in send.call.values(graph, "model")}
+    sites = (
+        [link.site for link in graph.callers(place.scope)] if place.scope.kind == "function" else []
+    )
+
+    def is_guarded(node: Node) -> bool:
+        loops = loops_around(node)
+        tests = [*conditions(node), *(conditions(extent(loops[-1])) if loops else ())]
+        parts = [p for test in tests for p in test.walk() if p.kind in ("name", "attr")]
+        return any(
+            _CAPABILITY.search(p.name) or not models.isdisjoint(graph.values(p)) for p in parts
+        )
+
+    return is_guarded(place) or (bool(sites) and all(map(is_guarded, sites)))
 
 
 def _feeds_system(history: History, place: Node) -> bool:

@@ -226,6 +226,17 @@ class Lineage:
             lists |= self.closure(allowed, blocked)
             everyone = self._unwrapped([v for p in own for v in self._graph.values(p)])
             blocked |= set(everyone) - set(allowed)
+        scopes = {call.site.scope, *(link.site.scope for link in links)}
+        for parameter in sorted(parameters, key=lambda node: (node.tree.path, node.order)):
+            helper = parameter.parent.parent
+            callers = [] if helper in scopes else self._graph.callers(helper)
+            near = [link for link in callers if link.site.scope in scopes]
+            if near and len(near) < len(callers):
+                passed = [
+                    v for link in near for v in self._passed(link, parameter) if v in everything
+                ]
+                kept = self.closure(passed, blocked)
+                blocked |= set(self._graph.values(parameter)) - set(kept) - set(lists)
         sent = [value for value in sent if value not in blocked]
         variants = [v for v in self._scene.variants[call] if v.comes_through(list(links))]
         requests = tuple(variant.request for variant in variants)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from functools import cached_property
 
+from lint_thinking.flow.classes import class_of
 from lint_thinking.flow.values import Value
 from lint_thinking.flow.writes import ITEMS, keyword, stored
 from lint_thinking.syntax.tree import Node
@@ -143,15 +144,21 @@ def _parts(scene: Scene, value: Value, depth: int, seen: set[Value]) -> Iterator
         yield from _parts(scene, member, depth - 1, seen)
 
 
+def is_accumulated(block: Value) -> bool:
+    """Whether a block is built by code that reads a stream's deltas."""
+    code = class_of(block.node) or block.node.scope
+    return block.kind == "dict" and "thinking_delta" in code.text
+
+
 def holds_thinking(scene: Scene, message: Node) -> bool:
     seen: set[Value] = set()
     for value in scene.graph.values(message):
-        if value.kind == "dict" and roles_of(scene, value) == {"user"}:
+        if value.kind == "dict" and roles_of(scene, value) in ({"user"}, {"system"}):
             continue
         for part in _parts(scene, value, _DEEPEST, seen):
             if scene.replies.part(part) not in (None, "other"):
                 return True
-            if part.kind == "dict" and THINKING in (scene.kinds.written_types(part) or ()):
+            if is_accumulated(part) and THINKING in (scene.kinds.written_types(part) or ()):
                 return True
     return False
 

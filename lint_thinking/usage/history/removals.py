@@ -25,7 +25,8 @@ _SIGNED_COMPACTION = re.compile(r"""["']compaction["']|compaction=|CompactionBlo
 
 def removals(history: History) -> Iterator[Change]:
     for kind, node in (*_by_copy(history), *_in_place(history), *_by_bound(history)):
-        recurs = Recurs.YES if node.name == "deque" else history.lifetime.recurs(node)
+        lasting = node.name == "deque" or _is_saved(node)
+        recurs = Recurs.YES if lasting else history.lifetime.recurs(node)
         scope = node.scope if node.scope.kind == "function" else node.statement.parent
         if not recurs or _SIGNED_COMPACTION.search(scope.text):
             continue
@@ -187,7 +188,7 @@ def moves(history: History, bound: Node) -> bool:
 def _filtered(history: History, edge: Edge, loop: Node) -> Iterator[tuple[Kind, Node]]:
     unit, code = unit_of(loop), extent(loop)
     added = [each.node for each in insertions(history.graph, edge.derived) if each.node in code]
-    if unit is None or not added:
+    if unit is None or not added or not any(n.text == unit.subject for n in added[0].walk()):
         return
     stops = [n for n in code.walk() if n.kind == "break" and loops_around(n)[:1] == [loop]]
     if edge.node.name == "reversed" and any(
@@ -209,7 +210,7 @@ def _filtered(history: History, edge: Edge, loop: Node) -> Iterator[tuple[Kind, 
         for n in test.walk()
         if n.kind in ("name", "attr") and _is_setting(history, n, code)
     ]
-    if edge.derived in history.stored and history.reply_stores:
+    if edge.derived in history.stored and history.reply_stores and added[0].text == unit.subject:
         if not history.scene.sieves.strips_thinking(code):
             yield "deleted", code if code.kind == "comp" else tests[0]
     elif history.reply_stores and any(is_changing(history, node) for node in outside):
@@ -267,7 +268,16 @@ def _is_undo(history: History, value: Value, write: Write) -> bool:
     return enclosing(write.node, "handler") is not None and write.action == "remove"
 
 
+def _is_saved(node: Node) -> bool:
+    return any(outer.name in ("dump", "dumps") for outer in node.ancestors())
+
+
 def _by_bound(history: History) -> Iterator[tuple[Kind, Node]]:
+    for value in history.stored if history.is_resumed else ():
+        for part in (holder.parent for holder in history.graph.holders(value)):
+            if part.kind == "slice" and is_from_end(part.kids[1]) and _is_saved(part):
+                if re.search(r"write|dump\(", part.statement.text):
+                    yield "truncated", part
     for value in history.bearing:
         made = value.node
         if made.kind == "call" and made.name == "deque":

@@ -5,29 +5,47 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-from lint_thinking.facts.conversation import Change
+from lint_thinking.facts.conversation import Change, Conversation
 from lint_thinking.flow.graph import Graph
 from lint_thinking.flow.writes import writes_through
 from lint_thinking.syntax.tree import Node, Tree
-from lint_thinking.usage.blocks.trial import unit_of
+from lint_thinking.usage.blocks.samples import MESSAGES
+from lint_thinking.usage.blocks.trial import Trial, Unit, unit_of
 from lint_thinking.usage.history.hoisting import WHAT, gathers_system_text
 from lint_thinking.usage.history.removals import is_from_end, removal
 
 #: A name is too little for a finding, but enough to say that a spot was held back.
 _HISTORY_NAME = re.compile(r"_*(\w+_)?(messages|msgs|history|conversation|turns)")
+_SIGNED_THINKING = re.compile(r"thinking_blocks|redacted_thinking|[\"']signature[\"']")
 _ROLE = re.compile(r"""["']role["']|\.role\b""")
 
 
-def strays(graph: Graph, tree: Tree, traced: set[Node]) -> Iterator[Change]:
+def strays(graph: Graph, tree: Tree, traced: set[Node]) -> Iterator[Conversation]:
     """`traced` are the expressions that are known to belong to a conversation."""
     for loop in tree.of_kind("for", "clause"):
-        unit = unit_of(loop)
-        if unit and loop.kids[1] not in traced and "system" in unit.code.text:
-            if _ROLE.search(unit.code.text) and (place := gathers_system_text(graph, unit)):
-                yield Change("hoisted", place.at, WHAT)
-    for node in tree.of_kind("name", "attr"):
+        unit = unit_of(loop) if loop.kids[1] not in traced else None
+        if unit is None or "system" not in unit.code.text or not _ROLE.search(unit.code.text):
+            continue
+        replays = _replays_thinking(graph, unit)
+        if (replays or graph.program.small) and (place := gathers_system_text(graph, unit)):
+            yield Conversation((), (Change("hoisted", place.at, WHAT),), replays, replays)
+    for node in tree.of_kind("name", "attr") if graph.program.small else ():
         if node not in traced and _HISTORY_NAME.fullmatch(node.name):
-            yield from _removals(node)
+            yield Conversation((), tuple(_removals(node)))
+
+
+def _replays_thinking(graph: Graph, unit: Unit) -> bool:
+    """Whether a loop is a converter that sends signed thinking and leaves system messages out."""
+    text = unit.code.text
+    if unit.code.kind != "for" or not _SIGNED_THINKING.search(text) or "tool_use" not in text:
+        return False
+    if graph.program.small and graph.callers(unit.scope):
+        return False
+    messages = [
+        node for node in unit.code.walk() if node.kind == "dict" and _ROLE.search(node.text)
+    ]
+    system = Trial(graph, unit, MESSAGES["system"])
+    return bool(messages) and not any(map(system.may_reach, messages))
 
 
 def _removals(node: Node) -> Iterator[Change]:

@@ -55,6 +55,9 @@ def _is_passing(history: History, message: Value) -> bool:
         w.node in code for content in contents for w in graph.writes(content) for code in converting
     ):
         return False  # What is left over when a converter's loop ends.
+    empty = [test.kids[0] for test in conditions(message.node)[-1:] if test.kind == "not"]
+    if any(value in history.lists for node in empty for value in graph.values(node)):
+        return False  # It stands in for a history that has nothing in it.
     if history.reply_stores:
         return not _has_twin(history, message)
     texts = [
@@ -65,9 +68,7 @@ def _is_passing(history: History, message: Value) -> bool:
         for t in graph.field(b, "text")
     ]
     fillers = [v for v in (*contents, *texts) if v.node.kind == "const" and v.node.value]
-    return bool(fillers) and not any(
-        "not " in test.text and "role" not in test.text for test in conditions(message.node)[-1:]
-    )
+    return bool(fillers)
 
 
 def _has_twin(history: History, message: Value) -> bool:

@@ -21,7 +21,6 @@ from lint_thinking.usage.scene import Scene
 _WIRE_WORDS = re.compile(
     r"anthropic|claude|tool_use|signature_delta|reasoningContent", re.IGNORECASE
 )
-_BOTH = '("thinking", "redacted_thinking")'
 
 
 def linked(history: History) -> dict[Sieve, Filter | None]:
@@ -58,22 +57,17 @@ def _carries_redacted_data(scene: Scene, block: Value) -> bool:
 
 def _kept(scene: Scene, sieve: Sieve, insertion: Insertion) -> Iterator[str]:
     node = insertion.node
+    rebuilds = any(_builds(scene, block, THINKING) for block in scene.graph.values(node))
     for kind in EVERY_TYPE:
-        uses = sieve.keeping(kind) or (
-            sieve.uses(kind) if kind == THINKING and _rebuilds(scene, node) else []
-        )
+        uses, reached = sieve.keeping(kind), sieve.trial(kind).may_reach(node)
+        # A block that is rebuilt with no signature is kept, though not intact.
+        if rebuilds and kind in (THINKING, EMPTY) and not sieve.keeping(THINKING):
+            uses = sieve.uses(kind)
+            if reached and sieve.thinking_test and not sieve.trial("text").may_reach(node):
+                yield kind
         direct = any(use.top in node or node in use.top for use in uses)
-        loose = any(sink_of(use.top) is None for use in uses) and sieve.trial(kind).may_reach(node)
-        if (
-            direct
-            or loose
-            or (kind == EMPTY and _rebuilds(scene, node) and not sieve.keeping(THINKING))
-        ):
+        if direct or (reached and any(sink_of(use.top) is None for use in uses)):
             yield kind
-
-
-def _rebuilds(scene: Scene, node: Node) -> bool:
-    return any(_builds(scene, block, THINKING) for block in scene.graph.values(node))
 
 
 def _filter(
@@ -161,7 +155,11 @@ def _judged_alone(scene: Scene, sieve: Sieve, siblings: list[Sieve]) -> Iterator
     if THINKING in keeps and (_is_handled_nearby(scene, sieve, siblings)):
         keeps.add(REDACTED)
     offered = frozenset({THINKING, EMPTY, REDACTED})
-    if signs and _WIRE_WORDS.search(scope.tree.text):
+    code = sieve.unit.code
+    takes_a_block = code.kind != "function" or any(
+        sieve.unit.subject.startswith(p.name) for p in code.kids[1].kids
+    )
+    if signs and takes_a_block and _WIRE_WORDS.search(scope.tree.text):
         yield _filter(sieve, frozenset(keeps), offered, ())
     elif not signs and (sieve.passes_whole(THINKING) or sieve.strips_thinking):
         into_turn = _goes_into_a_turn(scene, sieve)

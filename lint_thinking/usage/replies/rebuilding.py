@@ -6,7 +6,6 @@ import re
 from collections.abc import Iterator
 
 from lint_thinking.facts.replies import Handling
-from lint_thinking.flow.classes import class_of
 from lint_thinking.flow.control import enclosing, loops_around
 from lint_thinking.flow.values import Value
 from lint_thinking.flow.writes import ITEMS, stored
@@ -15,6 +14,7 @@ from lint_thinking.usage.blocks.kinds import Insertion, insertions, items_source
 from lint_thinking.usage.blocks.samples import THINKING
 from lint_thinking.usage.blocks.sieves import Sieve
 from lint_thinking.usage.history.history import History
+from lint_thinking.usage.history.payload import is_accumulated
 from lint_thinking.usage.scene import Scene
 from lint_thinking.usage.wording import note, quoted
 
@@ -62,7 +62,7 @@ def _signature_fault(scene: Scene, block: Value) -> str | None:
     graph = scene.graph
     signatures = graph.field(block, "signature")
     writes = [write for write in graph.writes(block) if write.key in ("signature", ITEMS)]
-    if block.sources or writes or _is_accumulated(block):
+    if block.sources or writes or is_accumulated(block):
         return None
     if not any(entry.key == "signature" for entry in block.entries):
         return "with no signature"
@@ -79,10 +79,6 @@ def _signature_fault(scene: Scene, block: Value) -> str | None:
     return None
 
 
-def _is_accumulated(block: Value) -> bool:
-    return "thinking_delta" in (class_of(block.node) or block.node.scope).text
-
-
 def _rewrites(value: Node) -> bool:
     return (
         value.kind in ("slice", "const")
@@ -94,7 +90,7 @@ def _rewrites(value: Node) -> bool:
 
 def _edit_of(scene: Scene, text: Value, block: Value) -> Node | None:
     node = text.node
-    if node.kind == "const" or (text.kind == "opaque" and text.path) or _is_accumulated(block):
+    if node.kind == "const" or (text.kind == "opaque" and text.path) or is_accumulated(block):
         return None
     reads = [
         v
@@ -205,7 +201,7 @@ def accumulators(scene: Scene, tree: Tree, histories: list[History]) -> Iterator
             built = [
                 b
                 for b in history.payload.thinking_literals
-                if _is_accumulated(b) and b.node.tree is tree
+                if is_accumulated(b) and b.node.tree is tree
             ]
             if gathering and (into_block or built):
                 what = "this stream accumulator handles `thinking_delta` but not `signature_delta`"

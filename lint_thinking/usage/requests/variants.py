@@ -179,7 +179,9 @@ class _Fields:
         if call.streams:
             self._add("stream", [Outcome(True)])
         if isinstance(call, SdkCall) and not call.params:
-            for name in ("betas", *_SAMPLING):
+            # A function with a beta twin of this call is taken to send betas down that one.
+            has_twin = "betas" not in call.invocation.keywords and ".beta." in call.site.scope.text
+            for name in _SAMPLING if has_twin else ("betas", *_SAMPLING):
                 self._add(f"keyword.{name}", ev.given([Slot(keyed(call.invocation), (name,))]))
         if isinstance(call, SdkCall):
             self._add("timeout", list(self._timeouts(call)))

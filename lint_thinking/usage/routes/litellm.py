@@ -33,8 +33,11 @@ class LitellmCall(ApiCall):
 
 
 def find(graph: Graph, tree: Tree) -> Iterator[ApiCall]:
-    if "litellm" not in tree.text:
-        return
-    for callee in (n for f in _FUNCTIONS for kind in ("name", "attr") for n in tree.named(kind, f)):
-        if f"litellm.{callee.name}" in graph.external_names(callee):
-            yield from map(LitellmCall, invocations(graph, callee))
+    for alias in tree.of_kind("alias"):
+        _, module, member = alias.value
+        if module != "litellm" or graph.program.resolve(module, tree.path):
+            continue
+        for use in graph.scopes.uses(alias):
+            callee = use if member else use.parent
+            if (member or callee.name) in _FUNCTIONS:
+                yield from map(LitellmCall, invocations(graph, callee))
