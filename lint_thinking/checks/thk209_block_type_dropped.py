@@ -9,27 +9,14 @@ from lint_thinking.checks._replies import (
     request_places,
 )
 from lint_thinking.facts import Facts
-from lint_thinking.facts.request import Request
 from lint_thinking.findings import Problem
 
-
-def _extra_block_types(request: Request) -> set[str]:
-    edits = [
-        name for choice in request.choices("context_management.edits") for name in choice.names
-    ]
-    enabled = {
-        "server_tool_use": any(choice.names for choice in request.choices("tools.server")),
-        "mcp_tool_use": any(choice.sent for choice in request.choices("mcp_servers")),
-        "compaction": any(name.startswith("compact") for name in edits),
-    }
-    return {kind for kind, on in enabled.items() if on}
+_ALWAYS_POSSIBLE = {"thinking", "empty thinking", "redacted_thinking", "text", "tool_use"}
 
 
 def check(facts: Facts) -> Iterator[Problem]:
     for each in facts.filters:
-        lost = {
-            kind for request in each.requests for kind in _extra_block_types(request)
-        } & each.drops
+        lost = each.drops - _ALWAYS_POSSIBLE
         if lost and each.keeps >= {"thinking", "text"} and any_can_think(each.requests):
             message = (
                 f"this filter drops the `{min(lost)}` blocks that the request can return; "

@@ -377,7 +377,7 @@ class Changes:
         elif what := volatile_source(graph, node):
             yield self._cause(what, node)
         elif node.name == "len" and given and self.ignored.intersection(graph.values(given[0])):
-            if any(value.kind == "list" for value in graph.values(given[0])):
+            if any(value.kind in ("list", "opaque") for value in graph.values(given[0])):
                 yield self._cause(f"the length of `{given[0].text}`", node)
         elif (
             node.name in ("get", "pop")

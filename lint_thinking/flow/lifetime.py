@@ -134,7 +134,7 @@ class Lifetime:
             starts = [s for s in starts if s is statement or node not in s]
             latest = max((s.first for s in starts if s.first <= node.order), default=outer.first)
             after_event |= any(
-                e in outer and e.order >= latest and can_follow(e, node) for e in events
+                e in outer and e.order >= latest and _succeeded_before(e, node) for e in events
             )
             ahead = min((s.first for s in starts if s.first > node.order), default=outer.order + 1)
             if after_event and any(e in outer and e.order < ahead for e in later):
@@ -166,3 +166,8 @@ class Lifetime:
         return any(
             s.kind == "class" or s.value in CONSTRUCTORS for s, at in self._starts.items() if at
         )
+
+
+def _succeeded_before(event: Node, node: Node) -> bool:
+    handler = enclosing(node, "handler")
+    return can_follow(event, node) and not (handler and event in handler.parent.kids[0])

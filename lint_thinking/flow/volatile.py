@@ -28,6 +28,10 @@ def volatile_source(graph: Graph, call: Node) -> str | None:
     ]
     if "time.strftime" in names and len(call.kids) == 2:
         return "the clock"
+    if names == ["next"] and any(
+        v.node.name in ("cycle", "count") for v in graph.values(call.kids[-1])
+    ):
+        return "an iterator"
     for what, pattern in _PATTERNS.items():
         if any(pattern.fullmatch(name) for name in names):
             return (

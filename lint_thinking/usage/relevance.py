@@ -51,6 +51,11 @@ def serves_another_vendor(path: str, data: bytes) -> bool:
     return not (makes_requests(data) or _handles_signatures(data) or b"nthropic(" in data)
 
 
+def reads_transformations(data: bytes) -> bool:
+    word = b"input_transformations"
+    return word in data and any(word in line.partition(b"#")[0] for line in data.splitlines())
+
+
 def _calls_sdk(data: bytes) -> bool:
     if b"messages" not in data:
         return False

@@ -56,7 +56,7 @@ def survey(sources: Sources, options: Options) -> Facts:
                 graph = Graph(Program(sources, start, searched, foreign), routes.SAME_DATA)
                 _Survey(graph, options, facts).run()
     facts.watches_transformations = any(
-        _TRANSFORMATIONS.encode() in sources.data(path) for path in sources.paths
+        map(relevance.reads_transformations, map(sources.data, sources.paths))
     )
     return facts
 
@@ -90,7 +90,11 @@ def _distinct(changes: list[Change]) -> tuple[Change, ...]:
     """Edits of one kind within a few lines of each other are branches of one fault."""
     kept: list[Change] = []
     for change in sorted(changes, key=lambda each: (bool(each.doubt), each.at)):
-        twins = (k for k in kept if (k.kind, k.at.path) == (change.kind, change.at.path))
+        twins = (
+            k
+            for k in kept
+            if (k.kind, k.at.path, k.models) == (change.kind, change.at.path, change.models)
+        )
         if not any(abs(twin.at.line - change.at.line) <= _NEARBY_LINES for twin in twins):
             kept.append(change)
     return tuple(kept)

@@ -97,5 +97,5 @@ def test_left_alone(source):
 
 
 def test_line_and_severity():
-    line = 'turn["content"] = [b for b in turn["content"] if b["type"] not in REASONING]'
+    line = XX
     assert flagged(FAULTY["removed-from-middle-turns"]) == [(line, "error")]

@@ -26,11 +26,21 @@ BLOCKS = {
     REDACTED: _block(REDACTED, data="d", reasoningContent=Sample({"redactedContent": "d"})),
     "text": _block("text", text="words"),
     "tool_use": _block("tool_use", id="i", name="n", input="x", toolUse=Sample({"name": "n"})),
-    "server_tool_use": _block("server_tool_use", id="i", name="n", input="x"),
-    "mcp_tool_use": _block("mcp_tool_use", id="i", name="n", input="x"),
-    "compaction": _block("compaction", content="words"),
 }
 EVERY_TYPE = frozenset(BLOCKS)
+
+#: Blocks that only some requests can return, by the start of the option that enables them.
+OPTIONAL = {
+    "web_search_": ("server_tool_use", "web_search_tool_result"),
+    "web_fetch_": ("server_tool_use", "web_fetch_tool_result"),
+    "code_execution_": ("server_tool_use", "bash_code_execution_tool_result"),
+    "tool_search_": ("server_tool_use", "tool_search_tool_result"),
+    "mcp_servers": ("mcp_tool_use", "mcp_tool_result"),
+    "compact_": ("compaction",),
+}
+BLOCKS |= {
+    kind: _block(kind, input="x", content="x") for kinds in OPTIONAL.values() for kind in kinds
+}
 
 #: The members without which a block of each type cannot be sent back.
 ESSENTIAL = {
@@ -39,9 +49,7 @@ ESSENTIAL = {
     REDACTED: ("data", "redactedContent"),
     "text": ("text",),
     "tool_use": ("input", "id"),
-    "server_tool_use": ("input",),
-    "mcp_tool_use": ("input",),
-    "compaction": ("content",),
+    **{kind: ("input", "content") for kinds in OPTIONAL.values() for kind in kinds},
 }
 
 

@@ -54,6 +54,11 @@ class Sieve:
     def strips_thinking(self) -> bool:
         return self.passes_whole("text") and not self.keeping(THINKING)
 
+    def takes_out_thinking(self, any_of_it: bool) -> bool:
+        if self.strips_thinking:
+            return bool(self.thinking_test) or self.passes_whole("tool_use")
+        return any_of_it and self.passes_whole("text") and bool(self.thinking_test)
+
     @cached_property
     def thinking_test(self) -> Node | None:
         """The literal or the class name that singles out thinking blocks."""
@@ -125,10 +130,7 @@ class Sieves:
         """Whether this code, or a helper that it calls, takes thinking blocks out of a turn."""
         scope = code if code.kind in ("function", "module") else code.scope
         inside = [sieve for sieve in self.within(scope) if sieve.unit.code in code]
-        if any(
-            s.passes_whole("text") and (any_of_it or s.strips_thinking) and s.thinking_test
-            for s in inside
-        ):
+        if any(sieve.takes_out_thinking(any_of_it) for sieve in inside):
             return True
         calls = [node for node in code.walk() if node.kind == "call"] if depth else []
         helpers = (link.function for call in calls for link in self._graph.callees(call))

@@ -327,7 +327,7 @@ def _switches(history: History, sends: list[Send]) -> Iterator[Change]:
             (note(_own_site(first, second), "the other request"),),
         )
         models = [{request.model_id for request in send.requests} for send in (first, second)]
-        if models[0].isdisjoint(models[1]) and history.keeps_reply(second):
+        if models[0].isdisjoint(models[1]):
             ids = tuple(
                 r.model.id for send in (first, second) for r in send.requests[:1] if r.model
             )

@@ -84,7 +84,7 @@ def _keys_sent(value: Value) -> list[str]:
         return [ITEMS]
     if value.kind == "instance":
         return list(value.fields)
-    return ["content", "input", "source"]
+    return ["content", "input", "source", "toolResult"]
 
 
 def _of_parts(history: History) -> Iterator[Change]:

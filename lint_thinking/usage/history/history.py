@@ -189,7 +189,7 @@ class History:
             value.root.node for value in born if value.root.node.kind not in ("param", "module")
         ]
         lifetime = Lifetime(self.graph, [send.sites for send in self.sends], starts + cleared)
-        lifetime.counts_uncalled = bool(self.reply_stores)
+        lifetime.counts_uncalled = bool(self.reply_stores) or not (self.foreign or self.is_adapter)
         return lifetime
 
     def _is_refilled_only(self, value: Value) -> bool:

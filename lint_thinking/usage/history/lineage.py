@@ -128,7 +128,7 @@ class Lineage:
     def _takes_messages(self, loop: Node) -> bool:
         unit = unit_of(loop)
         if unit is None:
-            return loop.kind != "while" and '"role"' in extent(loop).text.replace("'", '"')
+            return loop.kind != "while" and loop.kids[1].name not in ("items", "zip")
         for node in unit.code.walk():
             if node.kind in ("name", "index") and node.text == unit.subject:
                 read = member_read(node)

@@ -39,8 +39,6 @@ def _replays_thinking(graph: Graph, unit: Unit) -> bool:
     text = unit.code.text
     if unit.code.kind != "for" or not _SIGNED_THINKING.search(text) or "tool_use" not in text:
         return False
-    if graph.program.small and graph.callers(unit.scope):
-        return False
     messages = [
         node for node in unit.code.walk() if node.kind == "dict" and _ROLE.search(node.text)
     ]

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 from lint_thinking.facts.conversation import Change
 from lint_thinking.flow.control import can_follow, conditions, enclosing, extent
+from lint_thinking.flow.scopes import assigned
 from lint_thinking.flow.values import Value
 from lint_thinking.flow.writes import ITEMS, Write, stored
 from lint_thinking.syntax.tree import Node
@@ -37,16 +38,16 @@ def _appended(history: History, copies: list[Value]) -> Iterator[Node]:
             if holds_thinking(history.scene, node) or mentions_cache(history, node):
                 continue
             messages = [m for m in history.graph.values(node) if m.kind in ("dict", "opaque")]
-            if any(_is_passing(history, message) for message in messages):
+            if any(_is_passing(history, message) for message in messages) and not _has_twin(
+                history, node
+            ):
                 yield node if node.kind != "name" or node.parent.kind == "call" else node.parent
 
 
 def _is_passing(history: History, message: Value) -> bool:
     graph = history.graph
     if message.kind == "opaque":
-        return message.node.name in ("HumanMessage", "SystemMessage") and not _has_twin(
-            history, message
-        )
+        return message.node.name in (("HumanMessage", "SystemMessage"))
     if not roles_of(history.scene, message) & {"user", "system"}:
         return False
     contents = graph.field(message, "content")
@@ -59,7 +60,7 @@ def _is_passing(history: History, message: Value) -> bool:
     if any(value in history.lists for node in empty for value in graph.values(node)):
         return False  # It stands in for a history that has nothing in it.
     if history.reply_stores:
-        return not _has_twin(history, message)
+        return True
     texts = [
         t
         for c in contents
@@ -71,24 +72,26 @@ def _is_passing(history: History, message: Value) -> bool:
     return bool(fillers)
 
 
-def _has_twin(history: History, message: Value) -> bool:
+def _has_twin(history: History, node: Node) -> bool:
     """Whether the history is given the same message, or one with the same content."""
-    graph = history.graph
+    lineage = history.lineage
     added = [
-        i.node
-        for v in history.lineage.closure(history.stored)
-        for i in history.lineage.own_insertions(v)
+        i.node for value in lineage.closure(history.stored) for i in lineage.own_insertions(value)
     ]
-    twins = [other for node in added for other in graph.values(node)]
-    if any(twin is message or twin.node.text == message.node.text for twin in twins):
-        return True
-    own = set(graph.field(message, "content"))
-    written = {entry.node.text for entry in message.entries if entry.key == "content"}
-    return any(
-        (own and own <= set(graph.field(twin, "content")))
-        or any(entry.key == "content" and entry.node.text in written for entry in twin.entries)
-        for twin in twins
-    )
+    own = _contents(history, node)
+    return any(other.text == node.text or own & _contents(history, other) for other in added)
+
+
+def _contents(history: History, message: Node) -> set[object]:
+    """A helper that builds messages makes them all alike, so its arguments tell them apart."""
+    graph = history.graph
+    given = [assigned(b) for b in graph.scopes.reaching(message)] if message.kind == "name" else []
+    made = given[0] if len(given) == 1 and given[0] else message
+    if made.kind == "call" and len(made.kids) > 1:
+        parts = made.kids[-1:]
+    else:
+        parts = [e.node for v in graph.values(made) for e in v.entries if e.key == "content"]
+    return {made, *(part.text for part in parts), *(v for p in parts for v in graph.values(p))}
 
 
 def _injected(history: History, copies: list[Value]) -> Iterator[Node]:
@@ -202,7 +205,10 @@ def gaps(history: History) -> Iterator[Change]:
 
 
 def _strips(history: History, edge: Edge) -> bool:
-    return edge.loop is not None and history.scene.sieves.strips_thinking(extent(edge.loop))
+    sieves, made = history.scene.sieves, edge.derived.node
+    if edge.derived.original and made.scope not in history.lifetime.events:
+        return sieves.strips_thinking(made.scope)
+    return edge.loop is not None and sieves.strips_thinking(extent(edge.loop))
 
 
 def _is_middle(history: History, node: Node) -> bool:

@@ -13,7 +13,7 @@ from lint_thinking.flow.control import conditions
 from lint_thinking.flow.values import Value
 from lint_thinking.syntax.tree import Node, Tree
 from lint_thinking.usage.blocks.kinds import Insertion
-from lint_thinking.usage.blocks.samples import EMPTY, EVERY_TYPE, REDACTED, THINKING
+from lint_thinking.usage.blocks.samples import EMPTY, EVERY_TYPE, OPTIONAL, REDACTED, THINKING
 from lint_thinking.usage.blocks.sieves import Sieve, sink_of
 from lint_thinking.usage.history.history import History
 from lint_thinking.usage.scene import Scene
@@ -25,7 +25,10 @@ _WIRE_WORDS = re.compile(
 
 def linked(history: History) -> dict[Sieve, Filter | None]:
     """The loops that fill the content of a request's assistant turns."""
-    scene, found = history.scene, {}
+    scene = history.scene
+    found: dict[Sieve, Filter | None] = {}
+    optional = frozenset(kind for request in history.requests for kind in _optional_types(request))
+    asked = EVERY_TYPE | optional
     groups: dict[tuple[Node, str], list[tuple[Sieve, Value, Insertion]]] = {}
     for value, insertion in history.payload.insertions:
         loop = insertion.loop
@@ -33,7 +36,9 @@ def linked(history: History) -> dict[Sieve, Filter | None]:
         if loop and sieve:
             groups.setdefault((loop.scope, loop.kids[1].text), []).append((sieve, value, insertion))
     for members in groups.values():
-        keeps = {kind for sieve, _, each in members for kind in _kept(scene, sieve, each)}
+        keeps = {kind for sieve, _, each in members for kind in _kept(scene, sieve, each, asked)}
+        if any(use.overwritten for sieve, _, _ in members for use in sieve.keeping(THINKING)):
+            keeps |= {THINKING, EMPTY}
         sieve, _, insertion = next((m for m in members if m[0].thinking_test), members[0])
         offered = scene.kinds.offered(insertion.loop, sieve) if insertion.loop else EVERY_TYPE
         blocks = (block for _, value, _ in members for block in scene.graph.field(value))
@@ -41,8 +46,18 @@ def linked(history: History) -> dict[Sieve, Filter | None]:
             offered -= {REDACTED}  # The application's own types spell it some other way.
         found |= dict.fromkeys(member[0] for member in members)
         if keeps and THINKING in offered and (sieve.thinking_test or THINKING in keeps):
-            found[sieve] = _filter(sieve, frozenset(keeps), offered & EVERY_TYPE, history.requests)
+            found[sieve] = _filter(
+                sieve, frozenset(keeps), offered & EVERY_TYPE | optional, history.requests
+            )
     return found
+
+
+def _optional_types(request: Request) -> Iterator[str]:
+    paths = ("tools.server", "context_management.edits")
+    options = [name for path in paths for choice in request.choices(path) for name in choice.names]
+    options += ["mcp_servers" for choice in request.choices("mcp_servers") if choice.sent]
+    for start, kinds in OPTIONAL.items():
+        yield from kinds if any(option.startswith(start) for option in options) else ()
 
 
 def _builds(scene: Scene, block: Value, kind: str) -> bool:
@@ -55,10 +70,10 @@ def _carries_redacted_data(scene: Scene, block: Value) -> bool:
     )
 
 
-def _kept(scene: Scene, sieve: Sieve, insertion: Insertion) -> Iterator[str]:
+def _kept(scene: Scene, sieve: Sieve, insertion: Insertion, kinds: frozenset[str]) -> Iterator[str]:
     node = insertion.node
     rebuilds = any(_builds(scene, block, THINKING) for block in scene.graph.values(node))
-    for kind in EVERY_TYPE:
+    for kind in kinds:
         uses, reached = sieve.keeping(kind), sieve.trial(kind).may_reach(node)
         # A block that is rebuilt with no signature is kept, though not intact.
         if rebuilds and kind in (THINKING, EMPTY) and not sieve.keeping(THINKING):
@@ -78,6 +93,8 @@ def _filter(
     replayed: bool = True,
 ) -> Filter:
     test, code = sieve.thinking_test, sieve.unit.code
+    if test and test.scope.kind != "function" and test not in code:
+        test = None  # A shared constant, which is not the line to change.
     place = test.parent if test and test.parent.kind in ("compare", "call") else test
     place = place or (code if code.kind == "comp" else code.kids[code.kind != "while"])
     emptiness = _emptiness_test(sieve) if EMPTY not in keeps else None

@@ -5,8 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from lint_thinking.facts.replies import Handling
+from lint_thinking.flow.control import conditions
 from lint_thinking.flow.graph import Graph
 from lint_thinking.flow.values import Value
+from lint_thinking.flow.writes import stored
 from lint_thinking.syntax.tree import Node
 from lint_thinking.usage.routes.call import ApiCall
 from lint_thinking.usage.scene import Scene
@@ -21,6 +23,25 @@ def dropped_options(scene: Scene, call: ApiCall) -> Iterator[Handling]:
         if value.kind == "dict" and _is_rebuilt(graph, value):
             what = "the caller's `thinking` is rebuilt from a fixed list of keys, so `block_binding` is lost"
             yield Handling("option dropped", value.node.at, what, requests)
+    for body in (
+        v for node, path in call.expressions("thinking") if path for v in graph.values(node)
+    ):
+        for write in (
+            graph.writes(body) if body.root.node.kind == "param" and body.kind == "opaque" else ()
+        ):
+            given = stored(write)
+            literal = (
+                given is not None and given.kind == "dict" and not graph.values(given)[0].sources
+            )
+            if (
+                write.key == "thinking"
+                and write.action == "set"
+                and literal
+                and not conditions(write.node)
+            ):
+                yield Handling(
+                    "option dropped", write.node.at, "the caller's `thinking` is replaced", requests
+                )
     for value in call.values(graph, "betas"):
         made = value.node
         tests = (

@@ -147,6 +147,10 @@ def _reports(everything: list[Node]) -> bool:
 
 def _caller_reports(scene: Scene, code: Node) -> bool:
     """A flag that the handler sets on an object, or hands back, lets other code report it."""
+    error = code.parent.kids[1] if code.parent.kind == "handler" else None
+    returned = [kid for n in code.walk() if n.kind == "return" for kid in n.kids[0].kids]
+    if error and any(kid.text == error.text or kid.text == "True" for kid in returned):
+        return True
     flags = [
         n
         for n in code.walk()
