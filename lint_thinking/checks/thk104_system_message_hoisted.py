@@ -19,7 +19,8 @@ def _takes_system_messages(request: Request) -> bool:
 
 def check(facts: Facts) -> Iterator[Problem]:
     for conversation, change in changes(facts, "hoisted"):
-        takes = any(map(_takes_system_messages, conversation.requests))
+        requests = conversation.requests
+        takes = not requests or any(map(_takes_system_messages, requests))
         yield prefix_problem(
             conversation, change, None if takes else "the model takes no system message"
         )

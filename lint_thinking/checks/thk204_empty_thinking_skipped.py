@@ -6,21 +6,23 @@ from lint_thinking.api import links
 from lint_thinking.checks import Rule
 from lint_thinking.checks._replies import (
     any_can_think,
+    handling_problem,
+    handlings,
     request_places,
 )
 from lint_thinking.facts import Facts
 from lint_thinking.findings import Problem
+
+_OUTCOME = "current models send the text empty by default, so their reasoning is lost"
 
 
 def check(facts: Facts) -> Iterator[Problem]:
     for each in facts.filters:
         skips = "thinking" in each.keeps and "empty thinking" in each.drops
         if skips and each.replayed and any_can_think(each.requests):
-            message = (
-                "a thinking block with empty text does not go back as it came; "
-                "current models send the text empty by default, so their reasoning is lost"
-            )
+            message = f"a thinking block with empty text does not go back as it came; {_OUTCOME}"
             yield Problem(each.emptiness_test or each.at, message, request_places(each.requests))
+    yield from (handling_problem(each, _OUTCOME) for each in handlings(facts, "empty skipped"))
 
 
 RULE = Rule(

@@ -28,7 +28,7 @@ class Filter:
 
 HandlingKind = Literal[
     "rebuilt without thinking", "unsigned", "rearranged", "first block read", "thinking shown",
-    "silent retry", "same body retried", "option dropped",
+    "silent retry", "same body retried", "option dropped", "empty skipped",
 ]  # fmt: skip
 
 

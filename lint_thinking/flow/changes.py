@@ -82,6 +82,8 @@ class Changes:
             context = Context(link, context, entered=False)
         self._seen, self._weighed, self._trail, doubtful = set(), set(), [], None
         for cause in self._walk(node, path, context):
+            if self.across_runs and (cause.doubt or not volatile_source(self.graph, cause.node)):
+                continue
             if not cause.doubt:
                 return cause
             doubtful = doubtful or cause

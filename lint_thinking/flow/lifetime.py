@@ -96,7 +96,8 @@ class Lifetime:
 
     def _is_after_start(self, node: Node) -> bool:
         blocks = (outer for outer in node.ancestors() if outer.kind == "block")
-        return any(s.first <= node.order for block in blocks for s in self._starting_in(block))
+        starts = (start for block in blocks for start in self._starting_in(block))
+        return any(start.order < node.first or start is node.statement for start in starts)
 
     def _starting_in(self, block: Node) -> list[Node]:
         """The statements of a block that always begin a new life."""

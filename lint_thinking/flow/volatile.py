@@ -22,6 +22,8 @@ _DEEPEST_PATH = 4
 
 
 def volatile_source(graph: Graph, call: Node) -> str | None:
+    if call.kind != "call":
+        return None
     callee = call.kids[0]
     names = graph.external_names(callee) or [
         callee.text if len(callee.text) < 80 else f".{call.name}"

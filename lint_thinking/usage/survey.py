@@ -213,6 +213,7 @@ class _Survey:
     ) -> None:
         facts = self._facts
         facts.filters += filters.unlinked(scene, tree, linked)
+        facts.handlings += rebuilding.kept_only_with_text(tree)
         facts.handlings += rebuilding.accumulators(scene, tree, histories)
         for function in (f for f in tree.of_kind("function") if "signature" in f.text):
             sieves = scene.sieves.within(function)

@@ -97,5 +97,5 @@ def test_left_alone(source):
 
 
 def test_line_and_severity():
-    line = XX
+    line = "for turn in history[2:-2]:"
     assert flagged(FAULTY["removed-from-middle-turns"]) == [(line, "error")]

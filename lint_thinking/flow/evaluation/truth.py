@@ -216,8 +216,11 @@ def _guard(ev: Evaluator, node: Node, frame: Frame | None) -> list[Outcome]:
     else:
         ways = ev.once((node, frame, "holds"), work_out, otherwise, is_test=True)
     if sum(len(way.when) for way in ways) > _MOST_CONDITIONS:
-        doubtful = any(way.when >= DOUBT for way in ways)
-        return undecided((node, frame), DOUBT if doubtful else _doubt(ev, node))
+        sure = {way.value for way in ways if not way.when >= DOUBT}
+        simpler = [w for w in undecided((node, frame)) if w.value in {way.value for way in ways}]
+        return [
+            way if way.value in sure else Outcome(way.value, way.when | DOUBT) for way in simpler
+        ]
     return ways
 
 

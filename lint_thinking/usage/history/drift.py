@@ -13,6 +13,7 @@ from lint_thinking.flow.control import can_follow
 from lint_thinking.flow.evaluation import contents
 from lint_thinking.flow.evaluation.outcomes import ABSENT, Outcome, Ref, is_constant
 from lint_thinking.flow.lifetime import Recurs
+from lint_thinking.flow.writes import keyword
 from lint_thinking.syntax.tree import Node
 from lint_thinking.usage.history.history import History
 from lint_thinking.usage.history.hoisting import drops_system_messages
@@ -269,7 +270,7 @@ def _resumed(history: History, field: str, cause: Cause) -> Iterator[Change]:
     roots = {value.root for value in history.loaded}
     graph = history.graph
     given = [value for send in history.sends for value in send.call.values(graph, field)]
-    if cause.doubt or cause.node.kind != "call" or any(value.root in roots for value in given):
+    if any(value.root in roots for value in given):
         return
     what = (
         f"a stored history resumes under a `{field}` that is made afresh from "
@@ -335,7 +336,7 @@ def _switches(history: History, sends: list[Send]) -> Iterator[Change]:
                 "model", site.at, "the conversation moves to another model", related, models=ids
             )
         if (
-            (keys := [_api_keys(first), _api_keys(second)])
+            (keys := [{key.text for key in _api_keys(send)} for send in (first, second)])
             and all(keys)
             and keys[0].isdisjoint(keys[1])
         ):
@@ -343,11 +344,12 @@ def _switches(history: History, sends: list[Send]) -> Iterator[Change]:
                 "account", site.at, "the conversation moves to a client with another key", related
             )
     for send in sends:
-        callee = send.call.site.kids[0]
-        if isinstance(send.call, SdkCall) and _api_keys(send) and history.lifetime.recurs(callee):
-            cause = history.changes().find(_client_of(callee), (), send.links)
+        keys, client = _api_keys(send), _client_of(send.call.site.kids[0])
+        recurring = [key for key in keys if history.lifetime.recurs(key) is Recurs.YES]
+        for node in [client] if len({key.text for key in keys}) > 1 else recurring:
+            cause = history.changes().find(node)
             if cause and not cause.doubt:
-                yield from_cause("account", "the client, and so its key,", cause)
+                yield from_cause("account", "the API key", cause)
 
 
 def _client_of(callee: Node) -> Node:
@@ -357,8 +359,6 @@ def _client_of(callee: Node) -> Node:
     return callee.kids[0] if callee.kind == "attr" and callee.value == "beta" else callee
 
 
-def _api_keys(send: Send) -> set[str]:
-    made = send.call.client or [] if isinstance(send.call, SdkCall) else []
-    return {
-        kid.text for call in made for kid in call.kids[1:] if kid.value in ("api_key", "auth_token")
-    }
+def _api_keys(send: Send) -> list[Node]:
+    made = (send.call.client or []) if isinstance(send.call, SdkCall) else []
+    return [key for call in made if (key := keyword(call, "api_key", "auth_token"))]

@@ -4,9 +4,17 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from os.path import commonprefix
 
 from lint_thinking.facts.conversation import Change
-from lint_thinking.flow.control import can_follow, conditions, extent, loops_around
+from lint_thinking.flow.control import (
+    can_follow,
+    conditions,
+    extent,
+    guards,
+    loops_around,
+    tests_of,
+)
 from lint_thinking.flow.graph import Graph
 from lint_thinking.flow.lifetime import Recurs
 from lint_thinking.syntax.tree import Node
@@ -37,20 +45,18 @@ def hoists(history: History) -> Iterator[Change]:
             for o in around
             if o.kind in ("for", "clause") and value in graph.values(items_source(o) or o)
         ]
-    for loop in dict.fromkeys(loops):
-        unit = unit_of(loop)
-        place = gathers_system_text(graph, unit) if unit else None
-        if place and _feeds_system(history, place) and not _is_for_some_models(history, place):
-            later = _later_system_messages(history)
-            unseen = history.foreign or history.is_adapter
-            if later or unseen or history.loaded or not history.replays:
-                yield Change(
-                    "hoisted",
-                    place.at,
-                    WHAT,
-                    doubt=None if later or unseen else "no system message is seen to join later",
-                )
-            return
+    units = filter(None, map(unit_of, dict.fromkeys(loops)))
+    places = [place for unit in units if (place := gathers_system_text(graph, unit))]
+    places = [
+        p for p in places if _feeds_system(history, p) and not _is_for_some_models(history, p)
+    ]
+    later = history.foreign or history.is_adapter or _later_system_messages(history)
+    if places and (later or history.loaded or not history.replays):
+        # Other providers' converters can take the same list; Claude's is nearest to the request.
+        folder = history.sends[0].call.site.tree.path
+        place = max(places, key=lambda node: len(commonprefix([node.tree.path, folder])))
+        doubt = None if later else "no system message is seen to join later"
+        yield Change("hoisted", place.at, WHAT, doubt=doubt)
 
 
 def drops_system_messages(graph: Graph, edge: Edge) -> bool:
@@ -82,16 +88,19 @@ def gathers_system_text(graph: Graph, unit: Unit) -> Node | None:
 
 
 def _only_the_first(use: Node, unit: Unit) -> bool:
-    statement = use.statement
-    if (
-        statement.kind != "assign"
-        or statement.parent.parent.kind == "arm"
-        and len(statement.parent.parent.parent.kids) > 1
-        and "None" in statement.parent.parent.kids[0].text
-    ):
-        return False
-    name = statement.kids[0].text
-    return any(part.text == name for test in conditions(use, unit.code) for part in test.walk())
+    """Whether a test of the position, or of what is gathered so far, keeps later ones out."""
+    statement, loop = use.statement, unit.code.kids[1] if unit.code.kind == "comp" else unit.code
+    tested = {part.text for test in conditions(use, unit.code) for part in test.walk()}
+    if loop.kids[0].kind == "tuple" and loop.kids[0].kids[0].text in tested:
+        return True
+    target = statement.kids[0].text if statement.kind == "assign" else None
+    others = [
+        n for n in unit.code.walk() if n.kind in ("assign", "augment") and n.kids[0].text == target
+    ]
+    joins = any(
+        n.kind == "augment" or any(p.text == target for p in n.kids[-1].walk()) for n in others
+    )
+    return target in tested and not joins
 
 
 def _is_for_some_models(history: History, place: Node) -> bool:
@@ -103,9 +112,18 @@ def _is_for_some_models(history: History, place: Node) -> bool:
     )
 
     def is_guarded(node: Node) -> bool:
-        loops = loops_around(node)
-        tests = [*conditions(node), *(conditions(extent(loops[-1])) if loops else ())]
-        parts = [p for test in tests for p in test.walk() if p.kind in ("name", "attr")]
+        branches = [
+            g
+            for g in guards(node)
+            if g.node.kind != "if" or (node is place and "return" in g.node.text)
+        ]
+        parts = [
+            p
+            for g in branches
+            for test in tests_of(g)
+            for p in test.walk()
+            if p.kind in ("name", "attr")
+        ]
         return any(
             _CAPABILITY.search(p.name) or not models.isdisjoint(graph.values(p)) for p in parts
         )

@@ -121,7 +121,11 @@ class Lineage:
             for loop in reversed(loops_around(site)):
                 code = extent(loop)
                 outlasts = value.node is code or value.node not in code
-                if outlasts and not self._sends(code, 3) and self._takes_messages(loop):
+                unit = unit_of(loop)
+                local = site.scope in (value.node, value.node.scope) or (
+                    unit and node.text == unit.subject
+                )
+                if outlasts and local and not self._sends(code, 3) and self._takes_messages(loop):
                     return loop
         return None
 

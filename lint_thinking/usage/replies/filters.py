@@ -39,6 +39,7 @@ def linked(history: History) -> dict[Sieve, Filter | None]:
         keeps = {kind for sieve, _, each in members for kind in _kept(scene, sieve, each, asked)}
         if any(use.overwritten for sieve, _, _ in members for use in sieve.keeping(THINKING)):
             keeps |= {THINKING, EMPTY}
+            keeps |= {REDACTED for sieve, _, _ in members if sieve.handles_redacted}
         sieve, _, insertion = next((m for m in members if m[0].thinking_test), members[0])
         offered = scene.kinds.offered(insertion.loop, sieve) if insertion.loop else EVERY_TYPE
         blocks = (block for _, value, _ in members for block in scene.graph.field(value))

@@ -10,10 +10,11 @@ from lint_thinking.flow.graph import Graph
 from lint_thinking.flow.values import Value
 from lint_thinking.flow.writes import stored
 from lint_thinking.syntax.tree import Node
+from lint_thinking.usage.blocks.trial import member_read
 from lint_thinking.usage.routes.call import ApiCall
 from lint_thinking.usage.scene import Scene
 
-_THINKING_KEYS = frozenset({"type", "budget_tokens", "display"})
+_THINKING_KEYS = frozenset({"type", "display"})
 
 
 def dropped_options(scene: Scene, call: ApiCall) -> Iterator[Handling]:
@@ -62,20 +63,25 @@ def _is_callers(graph: Graph, node: Node) -> bool:
 
 
 def _is_rebuilt(graph: Graph, value: Value) -> bool:
+    """Whether a dict takes some of its members from the same members of another."""
     made = value.node
     if "block_binding" in made.scope.text:
         return False
     if made.kind == "comp":
-        return (
-            any(_is_callers(graph, s) for s in value.sources)
-            and " not in " not in made.text
-            and " in " in made.text.partition(" in ")[2]
+        allows = (
+            any(test.value == "in" for test in made.kids[1].kids[2:])
+            or made.kids[1].kids[1].name != "items"
         )
-    copied = [v for key in _THINKING_KEYS for v in graph.field(value, key) if v.path[-1:] == (key,)]
-    from_caller = [
-        v for v in copied if v.kind == "opaque" and v.root.node.kind in ("param", "class")
-    ]
+        return allows and any(_is_callers(graph, source) for source in value.sources)
+    reads = (
+        (entry.key, read[1])
+        for entry in value.entries
+        for node in entry.node.walk()
+        if node.kind in ("name", "index")
+        and node.text != "self"
+        and (read := member_read(node))
+        and read[0].kind != "attr"
+    )
     return not value.sources and any(
-        "thinking" in (*v.path, v.root.node.name) or v.path[-1] != "budget_tokens"
-        for v in from_caller
+        key == member and key in _THINKING_KEYS for key, member in reads
     )

@@ -26,7 +26,7 @@ _SIGNATURE = re.compile(
 
 def without_thinking(history: History) -> Iterator[Handling]:
     places = history.payload.rebuilt_without_thinking
-    if not places or not (history.reply_stores or history.foreign):
+    if not places or not (history.reply_stores or history.foreign or history.loaded):
         return
     keeping = [send for send in history.sends if history.keeps_reply(send)] or history.sends
     requests = tuple(request for send in keeping for request in send.requests)
@@ -206,3 +206,16 @@ def accumulators(scene: Scene, tree: Tree, histories: list[History]) -> Iterator
             if gathering and (into_block or built):
                 what = "this stream accumulator handles `thinking_delta` but not `signature_delta`"
                 yield Handling("unsigned", word.parent.at, what, history.requests)
+
+
+def kept_only_with_text(tree: Tree) -> Iterator[Handling]:
+    """A signed block that is put together from its parts only `if text:`."""
+    pairs = [word.parent for word in tree.named("const", "signature") if word.parent.kind == "pair"]
+    for pair in pairs if "signature_delta" in tree.text else ():
+        arm = enclosing(pair, "arm")
+        texts = [p.kids[1].text for p in pair.parent.kids if p.kids[0].value in (THINKING, "text")]
+        alone = sum(other.scope is pair.scope for other in pairs) == 1
+        if arm and alone and arm is arm.parent.kids[-1] and arm.kids[0].text in texts:
+            if "delta" not in pair.parent.text:
+                what = "a signed thinking block is kept only when it has text"
+                yield Handling("empty skipped", arm.kids[0].at, what)
