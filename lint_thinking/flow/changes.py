@@ -185,7 +185,13 @@ class Changes:
     def _bind(self, binding: Node, path: Path, context: Context | None) -> Iterator[Cause]:
         made_by = binder(binding)
         if made_by.kind in ("for", "clause"):
-            if self.lifetime.holds_event(extent(made_by)) and not self.across_runs:
+            if (
+                made_by.kind == "for"
+                and self.lifetime.holds_event(made_by)
+                and not self.across_runs
+            ):
+                if self._chooses_the_object(made_by):
+                    return
                 yield self._cause(f"the loop variable `{binding.name}`", binding)
             yield from self._walk(made_by.kids[1], (), context)
         elif made_by.kind == "augment":
@@ -198,6 +204,16 @@ class Changes:
             yield from self._walk(made_by.kids[-1], (*place, *path), context)
         elif made_by.kind == "item":
             yield from self._walk(made_by.kids[0], (), context)
+
+    def _chooses_the_object(self, loop: Node) -> bool:
+        """Whether each time round, the loop's item is, holds or looks up a different object."""
+        bindings = [node for node in loop.kids[0].walk() if node.kind == "bind"]
+        items = [value for binding in bindings for value in self.graph.values(binding)]
+        held = [v for item in items for cell in item.fields.values() for v in cell.values]
+        uses = [use.parent for binding in bindings for use in self.graph.scopes.uses(binding)]
+        lookups = [use for use in uses if use.kind == "index" or use.name in ("get", "setdefault")]
+        held += (value for lookup in lookups for value in self.graph.values(lookup))
+        return not self.ignored.isdisjoint(v for v in (*items, *held) if v.kind != "scalar")
 
     def _tuple(self, node: Node, path: Path, context: Context | None) -> Iterator[Cause]:
         if path and path[0].isdigit() and int(path[0]) < len(node.kids):

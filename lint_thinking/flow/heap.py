@@ -15,6 +15,8 @@ if TYPE_CHECKING:
 
 #: How far into an unknown object its members are told apart.
 _DEEPEST = 7
+#: Streamlit's place for what outlasts a run of the script. It holds only what the project puts there.
+SESSION_STATE = "session_state"
 _FOREIGN_STORE = r"\.%s(?<!self\.%s)\s*(?::[^=\n]+)?[-+|]?=[^=]"
 
 
@@ -61,17 +63,21 @@ class Heap:
             self._fill_instance(value, key, cell)
         elif value.kind == "module":
             self._fill_module(value, key, cell)
+        elif value.kind == "external" and key == SESSION_STATE:
+            self._solver.add(cell, self._graph.named("dict", value.node, (key,)))
+            for tree in self._graph.program.mentioning(key, "%s"):
+                for access in (*tree.named("attr", key), *tree.named("name", key)):
+                    self._graph.cell(access)
         elif value.kind == "external":
             if len(value.path) < _DEEPEST:
                 member = self._graph.named("external", value.node, (*value.path, key))
-                self._solver.add(cell, value if key == ITEMS and value.path[0] != "?" else member)
+                self._solver.add(cell, value if key == ITEMS else member)
         elif value.kind == "opaque":
             self._add_unknown_member(value, key, cell)
         self.find_writes(value)
 
     def find_writes(self, value: Value) -> None:
-        free_name = value.kind == "external" and value.path[0] == "?"
-        if value.kind in ("list", "dict", "copy", "opaque") or free_name:
+        if value.kind in ("list", "dict", "copy", "opaque"):
             self._solver.track(value)
 
     def _add_unknown_member(self, value: Value, key: str, cell: Cell) -> None:

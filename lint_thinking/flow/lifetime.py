@@ -48,6 +48,8 @@ class Lifetime:
         self.open_ended = False
         #: Whether functions that nothing calls, and that lead to no event, are taken to run.
         self.counts_uncalled = True
+        #: The script that holds the events is run again from the top for each of them.
+        self.reruns = False
         for start in starts:
             self._add_start(start, _FURTHEST_START)
         for chain in chains:
@@ -148,6 +150,8 @@ class Lifetime:
         return self._function_recurs(scope, after_event)
 
     def _function_recurs(self, scope: Node, after_event: bool) -> Recurs:
+        if scope.kind == "module" and self.reruns and scope in self.events:
+            return Recurs.YES
         if scope.kind != "function" or scope in self._owners:
             return Recurs.NO
         if any(link.site in scope for link in self._graph.callers(scope)) and scope in self.events:

@@ -25,6 +25,7 @@ from lint_thinking.flow.evaluation.outcomes import (
     undecided,
     under,
 )
+from lint_thinking.flow.graph import Graph
 from lint_thinking.flow.values import CONTAINERS, Value
 from lint_thinking.flow.writes import ITEMS, Write, stored
 from lint_thinking.syntax.tree import Node
@@ -254,15 +255,15 @@ def _stored_in_turn(
     return found
 
 
-def keys_of(ev: Evaluator, value: Value) -> Iterator[str]:
+def keys_of(graph: Graph, value: Value) -> Iterator[str]:
     """The literal keys that a mapping can have."""
     mappings = [value]
     for mapping in mappings:
-        writes = ev.graph.writes(mapping)
+        writes = graph.writes(mapping)
         keys = [*(entry.key for entry in mapping.entries), *(w.key for w in writes if w.value)]
         yield from (key for key in keys if key != ITEMS)
         sources = [*mapping.sources, *(w.value for w in writes if w.action == "update" and w.value)]
-        inner = [other for source in sources for other in ev.graph.values(source)]
+        inner = [other for source in sources for other in graph.values(source)]
         inner += filter(None, [mapping.original])
         mappings += [other for other in inner if other not in mappings][
             : max(0, _MOST_WRITES - len(mappings))
@@ -289,7 +290,7 @@ def _any_value(ev: Evaluator, base: Any, key: Ref | Unknown, read: Place) -> lis
         return ev.unknown(read.node, read.frame)
     if base.value.kind != "dict":
         return either(read, _items(ev, base, read))
-    names = dict.fromkeys(keys_of(ev, base.value))
+    names = dict.fromkeys(keys_of(ev.graph, base.value))
     chosen = frozenset({((identity(key), "is"), None)})
     found = [Outcome(ABSENT, chosen)] if names else ev.unknown(read.node, read.frame)
     for name in names:
@@ -358,7 +359,7 @@ def _items(ev: Evaluator, value: Any, read: Place) -> list[list[Outcome]]:
     if isinstance(value, tuple):
         return [[Outcome(item)] for item in value]
     if is_container(value) and value.value.kind == "dict":
-        return [[Outcome(key)] for key in dict.fromkeys(keys_of(ev, value.value))]
+        return [[Outcome(key)] for key in dict.fromkeys(keys_of(ev.graph, value.value))]
     places = dict.fromkeys(place for way in sequence(ev, value) for place in way.value)
     return [ev.evaluate(*p) if p else ev.unknown(read.node, read.frame, value) for p in places]
 

@@ -209,19 +209,29 @@ def _guard(ev: Evaluator, node: Node, frame: Frame | None) -> list[Outcome]:
         return holds(ev, node, frame)
 
     def otherwise() -> list[Outcome]:
-        return undecided((node, frame), _doubt(ev, node))
+        return undecided((node, frame), DOUBT if _bounds_a_number(node) else _doubt(ev, node))
 
     if node.kind in ("if", "match"):
         ways = ev.once((node, frame), lambda: _passes(ev, node, frame), otherwise)
     else:
         ways = ev.once((node, frame, "holds"), work_out, otherwise, is_test=True)
     if sum(len(way.when) for way in ways) > _MOST_CONDITIONS:
-        sure = {way.value for way in ways if not way.when >= DOUBT}
+        sure = {way.value for way in ways if not (way.when >= DOUBT or _bounds_a_number(node))}
         simpler = [w for w in undecided((node, frame)) if w.value in {way.value for way in ways}]
         return [
             way if way.value in sure else Outcome(way.value, way.when | DOUBT) for way in simpler
         ]
     return ways
+
+
+def _bounds_a_number(test: Node) -> bool:
+    """Giving up on such a test would let through the very values that it keeps out."""
+    parts = (
+        test.walk()
+        if test.kind not in ("if", "match")
+        else [p for t in control.tests_of(Guard(test, True)) for p in t.walk()]
+    )
+    return any(part.kind == "compare" and part.value in ("<", "<=", ">", ">=") for part in parts)
 
 
 def all_hold(ev: Evaluator, guards: Iterable[Guard], frame: Frame | None) -> list[Outcome]:

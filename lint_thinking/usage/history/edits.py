@@ -91,9 +91,13 @@ def _of_parts(history: History) -> Iterator[Change]:
     parts = parts_of(history)
     writes = {w: value for value in parts for w in history.graph.writes(value)}
     for write, value in writes.items():
-        if (write.key not in _SENT_KEYS and value.kind != "instance") or _is_harmless(
-            history, write
+        if (
+            (write.key not in _SENT_KEYS and value.kind != "instance")
+            or write.node.kind == "augment"
+            and write.base.kind == "bind"
         ):
+            continue
+        if _is_harmless(history, write):
             continue
         accesses = [
             a for a in accesses_of(history, write.base, parts) if not _is_newest(a, write.node)
@@ -221,7 +225,7 @@ def _hits_sent_ones(history: History, access: Access, write: Write, value: Value
     if access.history not in history.stored and (value.original or history.lifetime.recurs(made)):
         if value.original or made.scope is access.history.node.scope:
             return False
-    if not history.reply_stores:
+    if not history.thinking_stores and (history.is_adapter or not history.reply_stores):
         return False
     return node.kind == "index" or not _runs_before_each_request(history, write.node, node, 3)
 
@@ -284,6 +288,8 @@ def _rerendered(history: History, write: Write, value: Value) -> Iterator[Change
         any("system" in test.text for test in conditions(write.node))
         or "system" in write.node.text.lower()
     )
+    if _rebuilds_history(history, write.node.scope):
+        return
     if cause and not cause.doubt:
         change = from_cause(
             "system" if system else "first message",
@@ -294,6 +300,14 @@ def _rerendered(history: History, write: Write, value: Value) -> Iterator[Change
     elif value in history.stored and history.reply_stores and not system:
         if write.action != "set" or conditions(write.node):
             yield _edited(write.node, Recurs.YES)
+
+
+def _rebuilds_history(history: History, scope: Node) -> bool:
+    """A summary that is put in front of the kept turns is part of the truncation."""
+    kept = history.lineage.closure(history.stored)
+    return scope not in history.lifetime.events and any(
+        v.node.kind == "slice" and v.node.scope is scope for v in kept
+    )
 
 
 def _of_lists(history: History) -> Iterator[Change]:

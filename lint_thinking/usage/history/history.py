@@ -8,6 +8,7 @@ from functools import cached_property
 
 from lint_thinking.facts.request import Request
 from lint_thinking.flow.changes import Changes
+from lint_thinking.flow.heap import SESSION_STATE
 from lint_thinking.flow.lifetime import Lifetime
 from lint_thinking.flow.onward import leads_to
 from lint_thinking.flow.values import Value
@@ -190,6 +191,8 @@ class History:
         ]
         lifetime = Lifetime(self.graph, [send.sites for send in self.sends], starts + cleared)
         lifetime.counts_uncalled = bool(self.reply_stores) or not (self.foreign or self.is_adapter)
+        owners = (cell.owner for value in self.stored for cell in value.holders if cell.owner)
+        lifetime.reruns = any(owner.path == (SESSION_STATE,) for owner in owners)
         return lifetime
 
     def _is_refilled_only(self, value: Value) -> bool:

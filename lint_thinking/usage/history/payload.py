@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 from functools import cached_property
 
@@ -9,12 +10,13 @@ from lint_thinking.flow.classes import class_of
 from lint_thinking.flow.values import Value
 from lint_thinking.flow.writes import ITEMS, keyword, stored
 from lint_thinking.syntax.tree import Node
-from lint_thinking.usage.blocks.kinds import Insertion, Kinds
+from lint_thinking.usage.blocks.kinds import Insertion, Kinds, insertions
 from lint_thinking.usage.blocks.samples import EVERY_TYPE, THINKING
 from lint_thinking.usage.scene import Scene
 
 _DEEPEST = 6
-_OWN_WORDS = frozenset({"content", "text", ITEMS})
+#: Only ever silences: a member with such a name may hold a reply as it came.
+_KEPT_ASIDE = re.compile("raw|block|think|reason|native|provider|original|anthropic")
 
 
 def roles_of(scene: Scene, message: Value) -> set[str | None]:
@@ -80,16 +82,43 @@ class Payload:
     @cached_property
     def rebuilt_without_thinking(self) -> list[Node]:
         """Where a turn with tool calls is put together, if none can have its thinking."""
-        scene, found = self._scene, []
-        for content, message in self.contents.items():
-            kinds = scene.kinds.of_list(content)
-            if "tool_use" in kinds and THINKING not in kinds:
-                found += [] if self._replaces_content(content, message) else [content.node]
-            elif "tool_use" in kinds and self._is_verbatim(content, message):
-                return []
-        found += [m.node for m in self.messages if self._lacks_thinking_blocks(m)]
-        whole = any(scene.replies.part(message) == "message" for message in self.messages)
-        return [] if whole else found
+        scene = self._scene
+        if any(scene.replies.part(message) == "message" for message in self.messages):
+            return []
+        with_calls = [c for c in self.contents if "tool_use" in scene.kinds.of_list(c)]
+        if any(map(self._keeps_thinking, with_calls)):
+            return []
+        found = [c.node for c in with_calls if self._is_rebuilt(c)]
+        return found + [m.node for m in self.messages if self._lacks_thinking_blocks(m)]
+
+    def _is_rebuilt(self, content: Value) -> bool:
+        kinds = self._scene.kinds
+        if (
+            content.kind == "opaque"
+            or content.original
+            or self._replaces_content(content, self.contents[content])
+        ):
+            return False
+        own = [
+            each
+            for each in insertions(self._scene.graph, content)
+            if "tool_use" in kinds.inserted(each)
+        ]
+        # A list that only joins others is not the place to mend.
+        joins = content.node.kind == "binary" and any(
+            v in self.contents for s in content.sources for v in self._scene.graph.values(s)
+        )
+        return (
+            not joins
+            and any(THINKING not in kinds.inserted(each) for each in own)
+            and not any(
+                THINKING in kinds.inserted(each)
+                and each.loop is not None
+                and each.loop is other.loop
+                for each in insertions(self._scene.graph, content)
+                for other in own
+            )
+        )
 
     def _replaces_content(self, content: Value, message: Value) -> bool:
         graph = self._scene.graph
@@ -99,17 +128,21 @@ class Payload:
         )
         return began_whole and any(content in graph.values(node) for node in given)
 
-    def _is_verbatim(self, content: Value, message: Value) -> bool:
-        value = content.original or content
-        if value.kind != "opaque":
-            blocks = self._scene.graph.field(value, ITEMS)
-            assistant = "assistant" in roles_of(self._scene, message)
-            return assistant or any(
-                b in self.thinking_literals or self._scene.replies.part(b) == "block"
-                for b in blocks
-            )
-        kept_aside = value.path and value.path[-1] not in _OWN_WORDS and "content" not in value.path
-        return self._scene.replies.part(value) == "content" or bool(kept_aside)
+    def _keeps_thinking(self, content: Value) -> bool:
+        """Only on evidence: an unknown `content` is as likely to be a string."""
+        scene, value = self._scene, content.original or content
+        if THINKING not in scene.kinds.of_list(value):
+            return False
+        for part in (value, *scene.graph.field(value, ITEMS)):
+            part = part.original or part
+            parts = [part, *(v for source in part.sources for v in scene.graph.values(source))]
+            if part in self.thinking_literals or any(
+                scene.replies.part(v) in ("content", "block") for v in parts
+            ):
+                return True
+            if part.kind == "opaque" and any(map(_KEPT_ASIDE.search, part.path[-3:])):
+                return True
+        return False
 
     def _lacks_thinking_blocks(self, message: Value) -> bool:
         """For the libraries whose messages carry tool calls beside their content."""

@@ -43,7 +43,12 @@ def _replays_thinking(graph: Graph, unit: Unit) -> bool:
         node for node in unit.code.walk() if node.kind == "dict" and _ROLE.search(node.text)
     ]
     system = Trial(graph, unit, MESSAGES["system"])
-    return bool(messages) and not any(map(system.may_reach, messages))
+    user = Trial(graph, unit, MESSAGES["user"])
+    calls = [node for node in unit.code.walk() if node.name == "append" and node.kind == "call"]
+    shared = {c.kids[0].text for c in calls if system.may_reach(c)} & {
+        c.kids[0].text for c in calls if user.may_reach(c)
+    }
+    return bool(messages) and not shared and not any(map(system.may_reach, messages))
 
 
 def _removals(node: Node) -> Iterator[Change]:

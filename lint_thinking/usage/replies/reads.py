@@ -91,6 +91,11 @@ def _first_block(scene: Scene, call: ApiCall, content: Node) -> Iterator[Handlin
         read = member_read(node)
         if not read or read[1] != "text" or is_tested(read[0]) or not trial.may_reach(read[0]):
             continue
+        sieves = scene.sieves.within(node.scope)
+        if conditions(node) and any(
+            s.unit.code.order < node.order and s.keeping("text") for s in sieves
+        ):
+            continue  # A last resort, after a search for the text blocks.
         attempt = enclosing(node, "try")
         if any(_SOLE_BLOCK.search(test.text) for test in conditions(node)):
             continue

@@ -216,6 +216,6 @@ def kept_only_with_text(tree: Tree) -> Iterator[Handling]:
         texts = [p.kids[1].text for p in pair.parent.kids if p.kids[0].value in (THINKING, "text")]
         alone = sum(other.scope is pair.scope for other in pairs) == 1
         if arm and alone and arm is arm.parent.kids[-1] and arm.kids[0].text in texts:
-            if "delta" not in pair.parent.text:
+            if "delta" not in pair.parent.text and pair.kids[1].kind != "const":
                 what = "a signed thinking block is kept only when it has text"
                 yield Handling("empty skipped", arm.kids[0].at, what)

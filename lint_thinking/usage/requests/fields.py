@@ -91,7 +91,7 @@ class FieldEvaluator(Evaluator):
     def keys(self, outcomes: list[Outcome]) -> list[str]:
         mappings = (o.value.value for o in outcomes if isinstance(o.value, Ref))
         return list(
-            dict.fromkeys(key for value in mappings for key in contents.keys_of(self, value))
+            dict.fromkeys(key for value in mappings for key in contents.keys_of(self.graph, value))
         )
 
     def listed(self, outcomes: list[Outcome]) -> list[Outcome]:

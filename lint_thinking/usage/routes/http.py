@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from lint_thinking.flow.calls import Invocation
+from lint_thinking.flow.evaluation.contents import keys_of
 from lint_thinking.flow.graph import Graph
 from lint_thinking.syntax.tree import Node, Tree
 from lint_thinking.usage.routes.call import ApiCall, Slot, keyed
@@ -19,11 +20,13 @@ _DEEPEST_ADDRESS = 4
 class HttpCall(ApiCall):
     route = "http"
 
+    #: The body, when it is given by position.
+    body: Node | None = None
+
     def slots(self, field: str) -> list[Slot]:
-        own = keyed(self.invocation)
-        if self.site.name == "Request" and len(self.invocation.positional) > 1:
-            return [Slot((self.invocation.positional[1],), (field,))]
-        return [Slot(own, (body, field)) for body in _BODIES]
+        if self.body:
+            return [Slot((self.body,), (field,))]
+        return [Slot(keyed(self.invocation), (body, field)) for body in _BODIES]
 
     def beta_slots(self) -> list[Slot] | None:
         # A session can carry headers of its own, unless the call shows that it sets them all.
@@ -43,6 +46,13 @@ def find(graph: Graph, tree: Tree) -> Iterator[ApiCall]:
         texts = [text for node in addresses for text in _texts(graph, node, _DEEPEST_ADDRESS)]
         endpoints = [text for text in texts if wanted in text and "/batches" not in text]
         call = HttpCall(invocation)
+        if endpoints and not call.expressions("messages"):
+            bodies = (
+                n
+                for n in invocation.positional[1:]
+                if any("messages" in keys_of(graph, v) for v in graph.values(n))
+            )
+            call.body = next(bodies, None)
         if endpoints and call.expressions("messages"):
             call.method = "count_tokens" if "count_tokens" in endpoints[0] else "create"
             yield call
