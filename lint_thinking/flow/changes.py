@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from lint_thinking.flow.heap import SESSION_STATE
+
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
@@ -346,9 +348,8 @@ class Changes:
             nearby = write.node.scope in (made.scope, self._trail[-1].scope) or self._is_helper(
                 write
             )
-            if (
-                nearby
-                and self._runs_again(write.node, context)
+            lasting = self.across_runs and made.scope.kind == "module"
+            if (nearby or lasting) and self._runs_again(write.node, context)
                 and not self._is_harmless(write.node)
             ):
                 yield from self._built(write, made, rest, context)
@@ -369,7 +370,7 @@ class Changes:
 
     def _is_kept(self, value: Value) -> bool:
         made = value.root.node
-        return made.scope.value in CONSTRUCTORS or (value.kind == "opaque" and made.kind == "class")
+        return value.path == (SESSION_STATE,) or made.scope.value in CONSTRUCTORS or (value.kind == "opaque" and made.kind == "class")
 
     def _built(
         self, write: Write, made: Node, path: Path, context: Context | None

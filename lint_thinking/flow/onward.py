@@ -10,7 +10,7 @@ from lint_thinking.syntax.tree import Node
 
 _FURTHEST_RETURN = 4
 #: What comes out of these is a text, and no longer the object.
-_FLATTENING = ("join", "text", "str")
+_FLATTENING = ("join", "text", "str", "strip")
 _BINDING = ("assign", "walrus", "for", "item", "clause", "augment")
 
 

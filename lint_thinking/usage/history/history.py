@@ -21,6 +21,7 @@ from lint_thinking.usage.scene import Scene
 
 #: Marks that the prefix check ignores.
 CACHE_WORDS = ("cache_control", "cachePoint")
+_THINKING_WORDS = re.compile("thinking_blocks|redacted_thinking")
 _TEXT_ONLY = re.compile(r"\[str, ?str\]|\[str\]")
 
 
@@ -127,7 +128,9 @@ class History:
 
     @cached_property
     def replays(self) -> bool:
-        if self.payload.rebuilt_without_thinking and not self.payload.builds_thinking:
+        rebuilt = self.payload.rebuilt_without_thinking
+        in_part = any(_THINKING_WORDS.search(place.scope.text) for place in rebuilt)
+        if rebuilt and not (self.payload.builds_thinking or in_part):
             return False
         stored = bool(self.thinking_stores) and THINKING in self.payload.kinds
         return stored or self.is_adapter or self.is_resumed

@@ -19,7 +19,12 @@ from lint_thinking.usage.wording import note, quoted
 
 
 def transients(history: History) -> Iterator[Change]:
-    kept = {v: None for send in history.sends if history.keeps_reply(send) for v in send.lists}
+    kept = {
+        v: None
+        for send in history.sends
+        if history.keeps_reply(send) and (history.carries_thinking(send) or not history.replays)
+        for v in send.lists
+    }
     copies = [v for v in history.bearing if v in kept and not _feeds_a_stored_list(history, v)]
     for node in (*_appended(history, copies), *_injected(history, copies), *_popped(history)):
         what = (

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from os.path import commonprefix
 
 from lint_thinking.facts.replies import Handling
 from lint_thinking.flow.control import enclosing, loops_around
@@ -15,6 +16,7 @@ from lint_thinking.usage.blocks.samples import THINKING
 from lint_thinking.usage.blocks.sieves import Sieve
 from lint_thinking.usage.history.history import History
 from lint_thinking.usage.history.payload import is_accumulated
+from lint_thinking.usage.relevance import serves_another_vendor
 from lint_thinking.usage.scene import Scene
 from lint_thinking.usage.wording import note, quoted
 
@@ -30,9 +32,13 @@ def without_thinking(history: History) -> Iterator[Handling]:
         return
     keeping = [send for send in history.sends if history.keeps_reply(send)] or history.sends
     requests = tuple(request for send in keeping for request in send.requests)
-    for place in {place.scope: place for place in reversed(places)}.values():
+    own = [p for p in places if not serves_another_vendor(p.tree.path, p.tree.text.encode())]
+    if own:
+        request_path = keeping[0].call.site.tree.path
+        place = max(own, key=lambda node: len(commonprefix([node.tree.path, request_path])))
+        others = tuple(note(other, "and here") for other in own if other.scope is not place.scope)
         what = "a turn with tool calls is rebuilt without its thinking blocks"
-        yield Handling("rebuilt without thinking", place.at, what, requests)
+        yield Handling("rebuilt without thinking", place.at, what, requests, others)
 
 
 def rebuilt_blocks(history: History) -> Iterator[Handling]:
