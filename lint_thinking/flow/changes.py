@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from lint_thinking.flow.heap import SESSION_STATE
-
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
@@ -12,6 +10,7 @@ from lint_thinking.flow.calls import Link, is_method, own_nodes
 from lint_thinking.flow.classes import decorated
 from lint_thinking.flow.control import conditions, extent, loops_around
 from lint_thinking.flow.graph import Graph
+from lint_thinking.flow.heap import SESSION_STATE
 from lint_thinking.flow.lifetime import CONSTRUCTORS, Lifetime, Recurs
 from lint_thinking.flow.scopes import assigned, binder
 from lint_thinking.flow.values import CONTAINERS, Value
@@ -349,7 +348,9 @@ class Changes:
                 write
             )
             lasting = self.across_runs and made.scope.kind == "module"
-            if (nearby or lasting) and self._runs_again(write.node, context)
+            if (
+                (nearby or lasting)
+                and self._runs_again(write.node, context)
                 and not self._is_harmless(write.node)
             ):
                 yield from self._built(write, made, rest, context)
@@ -370,7 +371,11 @@ class Changes:
 
     def _is_kept(self, value: Value) -> bool:
         made = value.root.node
-        return value.path == (SESSION_STATE,) or made.scope.value in CONSTRUCTORS or (value.kind == "opaque" and made.kind == "class")
+        return (
+            value.path == (SESSION_STATE,)
+            or made.scope.value in CONSTRUCTORS
+            or (value.kind == "opaque" and made.kind == "class")
+        )
 
     def _built(
         self, write: Write, made: Node, path: Path, context: Context | None
@@ -459,16 +464,17 @@ def _context_of(scope: Node, context: Context | None, entered: bool = False) -> 
 
 def _is_lazy(node: Node, name: str) -> bool:
     """Whether a write runs only while its place is still empty."""
-    for test in conditions(node):
-        for part in test.walk():
-            emptiness = part.parent.kind in ("not", "arm", "or") or (
-                part.parent.kind == "compare"
-                and (part.parent.kids[1].text == "None" or part.parent.value in ("in", "not in"))
-            )
-            membership = part.parent.kind == "compare" and part.parent.value in ("in", "not in")
-            if part.kind in ("name", "attr") and part.name == name and emptiness:
-                if not membership or (part is part.parent.kids[1] and node.kind == "assign"):
-                    return True
+    for part in (part for test in conditions(node) for part in test.walk()):
+        test = part.parent
+        if test.kind == "compare" and test.value in ("in", "not in"):
+            memo = part is test.kids[1] and part.name == name
+            if node.kind == "assign" and (memo or part.value == name):
+                return True
+        elif part.kind in ("name", "attr") and part.name == name:
+            if test.kind in ("not", "arm", "or") or (
+                test.kind == "compare" and test.kids[1].text == "None"
+            ):
+                return True
     return False
 
 
