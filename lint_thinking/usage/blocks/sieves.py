@@ -47,6 +47,9 @@ class Sieve:
         """The uses that pass on enough of a block to send it back."""
         return [use for use in self.uses(kind) if use.member in (None, *ESSENTIAL[kind])]
 
+    def calls_helper(self, node: Node) -> bool:
+        return node.kind == "call" and bool(self._graph.callees(node))
+
     def passes_whole(self, kind: str) -> bool:
         return any(use.member is None for use in self.uses(kind))
 

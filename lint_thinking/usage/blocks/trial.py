@@ -106,6 +106,8 @@ class Trial(Evaluator):
         self._followed: set[tuple[Node, Frame | None]] = set()
         #: The literals that tests compared something with.
         self.literals: list[Node] = []
+        #: The test by which a copy of the item loses its empty members.
+        self.dropping_test: Node | None = None
 
     def assumed(self, node: Node, frame: Frame | None) -> list[Outcome] | None:
         if self._is_subject(node):
@@ -239,7 +241,9 @@ class Trial(Evaluator):
             and not survives("thinking")
             and self._sample.members["thinking"] == ""
         ):
-            self.literals += control.conditions(kept[0], code)[:1] if kept else []
+            self.dropping_test = (
+                next(iter(control.conditions(kept[0], code)), None) if kept else None
+            )
             return []
         return [None] if all(map(survives, keys)) else [key for key in keys if survives(key)]
 

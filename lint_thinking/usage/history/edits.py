@@ -106,8 +106,8 @@ def _of_parts(history: History) -> Iterator[Change]:
         if not recurs:
             continue
         firsts = [a for a in accesses if a.node.kind == "index" and a.node.kids[1].text == "0"]
-        if firsts:
-            yield from _rerendered(history, write, firsts[0].history)
+        if firsts or any("system" in test.text for test in conditions(write.node)[-1:]):
+            yield from _rerendered(history, write, accesses[0].history)
         elif any(_hits_sent_ones(history, access, write, value) for access in accesses):
             yield _edited(write.node, recurs, *(access.node for access in accesses[:2]))
 

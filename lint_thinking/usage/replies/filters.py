@@ -9,7 +9,8 @@ from lint_thinking.facts.replies import Filter
 from lint_thinking.facts.request import Request
 from lint_thinking.findings import Fix, Replacement
 from lint_thinking.flow.classes import class_of
-from lint_thinking.flow.control import conditions
+from lint_thinking.flow.control import guards, tests_of
+from lint_thinking.flow.evaluation import truth
 from lint_thinking.flow.values import Value
 from lint_thinking.syntax.tree import Node, Tree
 from lint_thinking.usage.blocks.kinds import Insertion
@@ -111,15 +112,23 @@ def _filter(
 
 
 def _emptiness_test(sieve: Sieve) -> Node | None:
+    """The test that a thinking block passes and an empty one fails."""
     trial = sieve.trial(EMPTY)
-    tests = [test for use in sieve.keeping(THINKING) for test in conditions(use.node)]
-    named = [
+    if trial.dropping_test:
+        return trial.dropping_test
+    reads = [
         n.parent
         for n in trial.literals
         if n.value == THINKING and n.parent.kind in ("call", "index")
     ]
-    reading = [test for test in tests if re.search(r"""\.thinking\b|\[.thinking.\]""", test.text)]
-    return next(iter([*reading, *named, *trial.literals[-1:], *tests]), None)
+    uses = sieve.keeping(THINKING)
+    tested = (
+        guard for use in uses if use.node is use.top for guard in guards(use.node, sieve.unit.code)
+    )
+    failed = (g for g in tested if not any(way.value for way in truth.all_hold(trial, [g], None)))
+    tests = [test for guard in failed for test in tests_of(guard)]
+    own = [test for test in tests if not any(sieve.calls_helper(n) for n in test.walk())]
+    return next(iter([*own[-1:], *reads, *tests]), None)
 
 
 def _widening(sieve: Sieve) -> Fix | None:

@@ -191,6 +191,8 @@ def accumulators(scene: Scene, tree: Tree, histories: list[History]) -> Iterator
     if _SIGNATURE.search(tree.text):
         return
     for word in tree.named("const", "thinking_delta"):
+        if re.search("get_final_message|current_message_snapshot", word.scope.text):
+            continue
         branch = enclosing(word, "arm", "case")
         gathering = (
             [
