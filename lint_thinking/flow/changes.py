@@ -82,8 +82,17 @@ class Changes:
         for link in reversed(list(links)):
             context = Context(link, context, entered=False)
         self._seen, self._weighed, self._trail, doubtful = set(), set(), [], None
+        loads = {
+            v.root.node.scope for v in self.ignored if v.kind == "opaque"
+        } - self.lifetime.events.keys()
+        loads = {scope for scope in loads if scope.kind == "function"}
         for cause in self._walk(node, path, context):
-            if self.across_runs and (cause.doubt or not volatile_source(self.graph, cause.node)):
+            if self.across_runs and (
+                cause.doubt
+                or cause.node.scope in loads
+                or self._is_ignored(cause.node)
+                or not volatile_source(self.graph, cause.node)
+            ):
                 continue
             if not cause.doubt:
                 return cause
@@ -94,6 +103,9 @@ class Changes:
         self, what: str, node: Node, direct: bool = False, doubt: str | None = None
     ) -> Cause:
         return Cause(what, node, tuple(reversed(self._trail)), direct, doubt)
+
+    def _is_ignored(self, node: Node) -> bool:
+        return any(value.root.node is node for value in self.ignored)
 
     def _runs_again(self, node: Node, context: Context | None) -> bool:
         if self.across_runs or _context_of(node.scope, context, entered=True):
@@ -115,7 +127,8 @@ class Changes:
         self._seen.add(key)
         if node.kind in ("name", "attr", "index", "call"):
             values = self.graph.values(node)
-            if values and self.ignored.issuperset(values):
+            lists = [value for value in values if value.kind == "list"]
+            if values and (self.ignored.issuperset(values) or not self.ignored.isdisjoint(lists)):
                 return
         self._trail.append(node)
         walk = getattr(self, f"_{node.kind}", None)
@@ -188,7 +201,7 @@ class Changes:
         if made_by.kind in ("for", "clause"):
             if (
                 made_by.kind == "for"
-                and self.lifetime.holds_event(made_by)
+                and self.lifetime.repeats_events(made_by)
                 and not self.across_runs
             ):
                 if self._chooses_the_object(made_by):
@@ -277,7 +290,7 @@ class Changes:
         for write in writes:
             if self.across_runs:
                 yield from self._all(filter(None, [stored(write)]), None)
-            elif write.node.scope.value not in CONSTRUCTORS:
+            else:
                 declared = (
                     graph.classes.members(owner.node, key) if owner.kind == "instance" else []
                 )
@@ -286,6 +299,8 @@ class Changes:
 
     def _written(self, write: Write, others: list[Node], path: Path) -> Iterator[Cause]:
         """`others` are the values that the place holds at other times."""
+        if write.node.scope.value in CONSTRUCTORS:
+            return
         recurs = self.lifetime.recurs(write.node)
         target = write.key if write.key != ITEMS and write.where is None else write.base.name
         if not recurs or self._is_harmless(write.node) or _is_lazy(write.node, target):

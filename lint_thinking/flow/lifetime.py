@@ -7,7 +7,15 @@ from collections import defaultdict
 from collections.abc import Iterable
 from enum import IntEnum
 
-from lint_thinking.flow.control import can_follow, enclosing, extent, guards, loops_around
+from lint_thinking.flow.control import (
+    can_follow,
+    enclosing,
+    extent,
+    guards,
+    leaves,
+    loops_around,
+    tests_of,
+)
 from lint_thinking.flow.graph import Graph
 from lint_thinking.syntax.tree import Node
 
@@ -20,6 +28,9 @@ _SETTING_UP = re.compile(
     r"_*(add|register|with|load|setup|set_up|init|configure|connect|start|build|create|from|bind"
     r"|attach|discover|prepare|restore|resume|open|close|stop|shutdown|cleanup|disconnect|a?exit)"
 )
+
+
+_STARTED_FLAG = re.compile(r"_*(is_|has_)?(started|initiali[sz]ed|ready|set_?up(_done)?|prepared)")
 
 
 class Recurs(IntEnum):
@@ -119,6 +130,12 @@ class Lifetime:
     def holds_event(self, node: Node) -> bool:
         return any(event in node for event in self.events.get(node.scope, ()))
 
+    def repeats_events(self, loop: Node) -> bool:
+        """A loop that ends as soon as its event succeeds only retries it."""
+        return any(
+            e in loop and not _ends_on_success(e, loop) for e in self.events.get(loop.scope, ())
+        )
+
     def recurs(self, node: Node, after_event: bool = False) -> Recurs:
         """Whether `node` can run after one event and before another."""
         key = (node, after_event)
@@ -128,6 +145,8 @@ class Lifetime:
         return self._verdicts[key]
 
     def _decide(self, node: Node, after_event: bool) -> Recurs:
+        if not after_event and _is_first_time_only(node):
+            return Recurs.NO
         scope, statement = node.scope, node.statement
         events = self.events.get(scope, {})
         loops = [extent(loop) for loop in loops_around(node)]
@@ -145,7 +164,7 @@ class Lifetime:
             begun = any(start.first <= node.order for start in starts)
             if begun or (starts and not any(e in outer and e.order < ahead for e in later)):
                 return Recurs.NO
-            if outer in loops and self.holds_event(outer):
+            if outer in loops and self.repeats_events(outer):
                 return Recurs.YES
         return self._function_recurs(scope, after_event)
 
@@ -176,3 +195,32 @@ class Lifetime:
 def _succeeded_before(event: Node, node: Node) -> bool:
     handler = enclosing(node, "handler")
     return can_follow(event, node) and not (handler and event in handler.parent.kids[0])
+
+
+def _is_first_time_only(node: Node) -> bool:
+    """Whether a node runs only while a flag says that things have not started."""
+    for guard in guards(node):
+        for test in tests_of(guard):
+            negated = test.kind == "not"
+            flag = test.kids[0] if negated else test
+            exits = guard.node.kind == "if" or not guard.holds
+            if (
+                flag.kind in ("name", "attr")
+                and _STARTED_FLAG.fullmatch(flag.name)
+                and negated != exits
+            ):
+                return True
+    return False
+
+
+def _ends_on_success(event: Node, loop: Node) -> bool:
+    attempt = enclosing(event, "try")
+    if attempt is None or attempt not in loop or event not in attempt.kids[0]:
+        return False
+    ending = [
+        block for block in (attempt.kids[0], attempt.kids[-2]) if leaves(block, ("return", "break"))
+    ]
+    inner = [each for each in loops_around(event) if each is not loop and each in loop]
+    return (
+        bool(ending) and not inner and not any(n.kind == "continue" for n in attempt.kids[0].walk())
+    )

@@ -23,6 +23,7 @@ from lint_thinking.usage.history.removals import (
     complement,
     is_changing,
     is_from_end,
+    is_saved_length,
     moves,
 )
 from lint_thinking.usage.requests.shapes import ROLE_OF_CLASS
@@ -321,7 +322,7 @@ def _of_lists(history: History) -> Iterator[Change]:
         if (
             not recurs
             or index == -1
-            or (where and "len(" in where.text)
+            or (where and is_saved_length(history, where))
             or _is_harmless(history, write)
         ):
             continue

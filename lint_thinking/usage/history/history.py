@@ -16,7 +16,7 @@ from lint_thinking.flow.writes import ITEMS, Write
 from lint_thinking.syntax.tree import Node
 from lint_thinking.usage.blocks.samples import THINKING
 from lint_thinking.usage.history.lineage import EDITORS, Edge, Lineage, Send
-from lint_thinking.usage.history.payload import Payload, holds_thinking, reaches_reply
+from lint_thinking.usage.history.payload import Payload, holds_thinking, reaches_reply, roles_of
 from lint_thinking.usage.scene import Scene
 
 #: Marks that the prefix check ignores.
@@ -216,10 +216,18 @@ class History:
         models = [value for send in self.sends for value in send.call.values(graph, "model")]
         new = (m for v, _ in self.reply_stores for m in graph.field(v, ITEMS) if m.kind == "dict")
         texts = [value for message in new for value in graph.field(message, "content")]
+        old = (m for value in self.stored for m in graph.field(value, ITEMS) if m.kind == "dict")
+        blocks = [
+            v
+            for m in old
+            if "system" not in roles_of(self.scene, m)
+            for v in graph.field(m, "content")
+            if v.kind == "list"
+        ]
         return Changes(
             graph,
             self.lifetime,
-            frozenset([*self.lists, *(models if ignoring_model else ())]),
+            frozenset([*self.lists, *blocks, *(models if ignoring_model else ())]),
             frozenset(texts),
             (*CACHE_WORDS, "defer_loading", "sort", "reverse"),
             across_runs,

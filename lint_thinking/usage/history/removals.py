@@ -9,6 +9,7 @@ from lint_thinking.facts.conversation import Change, Kind
 from lint_thinking.flow.control import conditions, enclosing, extent, loops_around
 from lint_thinking.flow.evaluation.evaluator import Evaluator
 from lint_thinking.flow.lifetime import Recurs
+from lint_thinking.flow.scopes import assigned
 from lint_thinking.flow.values import Value
 from lint_thinking.flow.writes import Write, keyword, positional
 from lint_thinking.syntax.tree import Node
@@ -65,6 +66,14 @@ class _Local(Evaluator):
     looks_outside = False
 
 
+def is_saved_length(history: History, node: Node) -> bool:
+    """Whether a position marks where the newest messages begin."""
+    bindings = history.graph.scopes.reaching(node) if node.kind == "name" else []
+    given = [assigned(binding) for binding in bindings] or [node]
+    texts = [value.text if value else "" for value in given if not (value and value.text == "None")]
+    return bool(texts) and all(re.fullmatch(r"len\([\w.]+\)( ?- ?1)?", text) for text in texts)
+
+
 def is_from_end(node: Node) -> bool:
     return node.kind == "negative" or (
         node.kind == "const" and type(node.value) is int and node.value < 0
@@ -113,7 +122,7 @@ def _sliced(history: History, edge: Edge, edges: list[Edge]) -> Iterator[tuple[K
     node = edge.derived.node
     _, lower, upper, _ = node.kids
     start = bound_of(lower, history)
-    if start == 0 or (upper and not is_from_end(lower)):
+    if start == 0 or is_saved_length(history, lower) or (upper and not is_from_end(lower)):
         return
     head = complement(history, node)
     if head is not None:
@@ -253,7 +262,7 @@ def removed_by(write: Write, history: History) -> Kind | None:
         return None
     if write.action in ("pop", "delete"):
         index = bound_of(where, history)
-        if is_from_end(where) or "len(" in where.text:
+        if is_from_end(where) or is_saved_length(history, where):
             return None
         return "truncated" if index == 0 else "deleted"
     if write.action in ("cut", "splice") and where.kids[2]:

@@ -205,6 +205,9 @@ def _is_handled_nearby(scene: Scene, sieve: Sieve, siblings: list[Sieve]) -> boo
     ):
         return True
     code = sieve.unit.code
+    literals = (node.text for node in code.walk() if node.kind == "dict")
+    if any(REDACTED in text and re.search(r"""["']data["']""", text) for text in literals):
+        return True
     callers = (
         [link.site.scope for link in scene.graph.callers(code)] if code.kind == "function" else []
     )

@@ -16,7 +16,7 @@ from lint_thinking.usage.blocks.samples import BLOCKS, THINKING
 from lint_thinking.usage.blocks.trial import Trial, Unit, is_tested, member_read
 from lint_thinking.usage.routes.call import ApiCall
 from lint_thinking.usage.scene import Scene
-from lint_thinking.usage.wording import quoted
+from lint_thinking.usage.wording import note, quoted
 
 _CALLER_DEPTH = 3
 _SOLE_BLOCK = re.compile(r"len\([^)]*\) (==|!=|>) 1\b")
@@ -25,17 +25,19 @@ _SOLE_BLOCK = re.compile(r"len\([^)]*\) (==|!=|>) 1\b")
 def reads(scene: Scene, call: ApiCall) -> Iterator[Handling]:
     if call.route == "litellm":
         return
-    graph = scene.graph
+    graph, shown = scene.graph, []
     for part in _parts(scene, call):
-        kind = scene.replies.part(part)
-        if kind == "content":
+        if scene.replies.part(part) == "content":
             for node in graph.holders(part):
                 yield from _first_block(scene, call, node)
         elif part.path[-1:] == (THINKING,):
-            for node in graph.holders(part):
-                if node.kind in ("attr", "index", "call") and _is_displayed(scene, node, 2):
-                    what = f"{quoted(node)} is shown"
-                    yield Handling("thinking shown", node.at, what, _requests(scene, call, node))
+            direct = (n for n in graph.holders(part) if n.kind != "name" and THINKING in n.text)
+            shown += [node for node in direct if node.kids and _is_displayed(scene, node, 2)]
+    if shown:
+        first, *others = sorted(set(shown), key=lambda node: node.at)
+        related = tuple(note(other, "and here") for other in others)
+        what = f"{quoted(first)} is shown"
+        yield Handling("thinking shown", first.at, what, _requests(scene, call, first), related)
 
 
 def _parts(scene: Scene, call: ApiCall) -> list[Value]:

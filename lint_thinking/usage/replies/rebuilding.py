@@ -28,7 +28,9 @@ _SIGNATURE = re.compile(
 
 def without_thinking(history: History) -> Iterator[Handling]:
     places = history.payload.rebuilt_without_thinking
-    if not places or not (history.reply_stores or history.foreign or history.loaded):
+    if not places or not (
+        history.reply_stores or history.foreign or any(edge.loop for edge in history.edges)
+    ):
         return
     keeping = [send for send in history.sends if history.keeps_reply(send)] or history.sends
     requests = tuple(request for send in keeping for request in send.requests)
@@ -68,7 +70,8 @@ def _signature_fault(scene: Scene, block: Value) -> str | None:
     graph = scene.graph
     signatures = graph.field(block, "signature")
     writes = [write for write in graph.writes(block) if write.key in ("signature", ITEMS)]
-    if block.sources or writes or is_accumulated(block):
+    seed = any(entry.key == THINKING and entry.node.value == "" for entry in block.entries)
+    if block.sources or writes or seed or "delta" in block.node.scope.text:
         return None
     if not any(entry.key == "signature" for entry in block.entries):
         return "with no signature"

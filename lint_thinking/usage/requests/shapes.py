@@ -71,6 +71,15 @@ def server_tools(graph: Graph, call: ApiCall) -> frozenset[str]:
 def turns(
     ev: FieldEvaluator, outcomes: list[Outcome], call: Node, hide_system: bool
 ) -> list[Outcome]:
+    trails = (o.value.trail for o in outcomes if isinstance(o.value, Ref))
+    scopes = {place.node.scope for trail in trails for place in trail}
+    # Code that looks for system messages on the way is taken to deal with them.
+    hide_system |= any(
+        word.parent.kind == "compare" and word.scope in scopes
+        for s in scopes
+        for word in s.tree.named("const", "system")
+    )
+
     def listed(value: Any) -> Any:
         if not isinstance(value, tuple):
             return ABSENT if value is ABSENT else Unknown(None)

@@ -115,7 +115,15 @@ def _judged_models(
     named = [model_id for model_id in by_id if model_id]
     claude = [model_id for model_id in named if catalogue.is_claude(model_id)]
     if not claude:
-        foreign = named and all(map(catalogue.is_other_vendor, named))
+        foreign = bool(named) and all(map(catalogue.is_other_vendor, named))
+        # A default that other providers share says nothing about the call to Anthropic's own API.
+        origins = [o.origin for name in named for o in by_id[name] if o.origin]
+        if (
+            None in by_id
+            and call.is_first_party
+            and all(o.tree is not call.site.tree for o in origins)
+        ):
+            by_id, named, foreign = {None: by_id[None]}, [], False
         if foreign or (call.multi_vendor and (named or not options.target_models)):
             return {}
     chosen = {

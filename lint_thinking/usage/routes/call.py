@@ -55,6 +55,11 @@ class ApiCall:
     def site(self) -> Node:
         return self.invocation.site
 
+    @property
+    def is_first_party(self) -> bool:
+        """Whether the call can only go to Anthropic."""
+        return False
+
     def slots(self, field: str) -> list[Slot]:
         """Later ones win."""
         return [Slot(keyed(self.invocation), (field,))]

@@ -34,6 +34,10 @@ class SdkCall(ApiCall):
         """The calls that make the client, the constructor first. None when made out of sight."""
         return self.find_client()
 
+    @property
+    def is_first_party(self) -> bool:
+        return bool(self.client) and not any("base_url" in call.text for call in self.client or ())
+
     def slots(self, field: str) -> list[Slot]:
         if self.params:
             return [Slot(tuple(self.params), (field,))]
