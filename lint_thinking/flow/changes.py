@@ -65,6 +65,8 @@ class Changes:
     lifetime: Lifetime
     #: Objects whose changes are someone else's concern.
     ignored: frozenset[Value] = frozenset()
+    #: What those objects hold.
+    held: frozenset[Value] = frozenset()
     #: Values that are known to differ from one event to the next.
     varying: frozenset[Value] = frozenset()
     #: Words that make a write harmless, or methods that are.
@@ -138,7 +140,8 @@ class Changes:
     def _passing(self, node: Node, path: Path, context: Context | None) -> Iterator[Cause]:
         for kid in node.kids:
             is_test = node.kind == "ifexp" and kid is node.kids[1]
-            yield from self._walk(kid, () if is_test else path, context)
+            if not (is_test and self.across_runs):
+                yield from self._walk(kid, () if is_test else path, context)
 
     _ifexp = _or = _and = _walrus = _spread = _binary = _passing
 
@@ -194,7 +197,7 @@ class Changes:
 
     def _deciding(self, node: Node, use: Node) -> list[Node]:
         apart = [outer for outer in node.ancestors() if use not in outer]
-        return conditions(node, apart[-1]) if apart else []
+        return conditions(node, apart[-1]) if apart and not self.across_runs else []
 
     def _bind(self, binding: Node, path: Path, context: Context | None) -> Iterator[Cause]:
         made_by = binder(binding)
@@ -334,7 +337,11 @@ class Changes:
         values = self.graph.values(node)
         for depth in range(len(path) + _NESTING):
             values = [
-                v for v in values if v.kind in (*CONTAINERS, "opaque") and v not in self.ignored
+                v
+                for v in values
+                if v.kind in (*CONTAINERS, "opaque")
+                and v not in self.ignored
+                and v not in self.held
             ]
             key = path[depth] if depth < len(path) else None
             for value in values:
@@ -467,7 +474,7 @@ class Changes:
                 yield from self._walk(result.kids[0], path, inner)
                 loops = [loop.kids[1] for loop in loops_around(result) if loop.kind == "for"]
                 several = not path and (len(results) > 1 or result.kind != "return")
-                if several and not _returns_a_cache(results):
+                if several and not self.across_runs and not _returns_a_cache(results):
                     yield from self._all([*conditions(result), *loops], inner)
 
 

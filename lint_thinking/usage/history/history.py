@@ -227,7 +227,8 @@ class History:
         return Changes(
             graph,
             self.lifetime,
-            frozenset([*self.lists, *blocks, *(models if ignoring_model else ())]),
+            frozenset([*self.lists, *(models if ignoring_model else ())]),
+            frozenset(blocks),
             frozenset(texts),
             (*CACHE_WORDS, "defer_loading", "sort", "reverse"),
             across_runs,
