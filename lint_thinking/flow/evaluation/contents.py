@@ -135,6 +135,8 @@ def _member(ev: Evaluator, base: Any, key: Any, read: Place) -> list[Outcome]:
 
 
 def _entry(ev: Evaluator, base: Ref, key: Any, read: Place) -> list[Outcome]:
+    if not ev.looks_outside and base.value.kind == "opaque":
+        return [Outcome(Unknown((base.value, key)))]
     found = _initial(ev, base, key, read)
     for step in steps(ev, base, (key, ITEMS)):
         found = select(step.gate, _after(ev, step, key, found), found)
@@ -168,7 +170,7 @@ def _initial(ev: Evaluator, ref: Ref, key: Any, read: Place) -> list[Outcome]:
             found = overlaid(found, _from_mapping(ev, node, frame, key))
         elif site.kind == "keyword":
             found = _set_by(ev, node, frame, site) if site.value == key else found
-        else:
+        elif site.kids[0].kind != "const" or site.kids[0].value == key:
             found = _if_key(ev, site.kids[0], frame, key, Place(node, frame), found)
     return found
 
@@ -286,7 +288,7 @@ def looked_up(ev: Evaluator, base: Node, key: Node, frame: Frame | None) -> list
 
 
 def _any_value(ev: Evaluator, base: Any, key: Ref | Unknown, read: Place) -> list[Outcome]:
-    if not is_container(base):
+    if not (is_container(base) and ev.looks_outside) or len(base.value.entries) > _MOST_WRITES:
         return ev.unknown(read.node, read.frame)
     if base.value.kind != "dict":
         return either(read, _items(ev, base, read))

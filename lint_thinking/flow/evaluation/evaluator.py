@@ -33,8 +33,9 @@ _MOST_CALLERS = 12
 _MOST_BINDINGS = 24
 _DEEPEST_CALL = 5
 #: Steps that one question may take, and one test within it, before the answer is "unknown".
-_FUEL = 2500
+_FUEL = 1200
 _FUEL_FOR_A_TEST = 250
+_THRIFT_WHEN_LARGE = 3
 _UNDER_WAY: list[Outcome] = []
 _ASSUMABLE = ("name", "attr", "index", "call")
 
@@ -50,6 +51,7 @@ class Evaluator:
         self._known: dict[Hashable, list[Outcome]] = {}
         self._depth = 0
         self._fuel = 0
+        self._thrift = 1 if graph.program.small else _THRIFT_WHEN_LARGE
 
     def share_answers(self, other: Evaluator) -> None:
         self._known = dict(other._known)
@@ -80,10 +82,10 @@ class Evaluator:
             found = self._known[key]
             return otherwise() if found is _UNDER_WAY else found
         if not self._depth:
-            self._fuel = _FUEL
+            self._fuel = _FUEL // self._thrift
         if self._fuel <= 0 or self._depth > _DEEPEST:
             return otherwise()
-        held_back = max(0, self._fuel - _FUEL_FOR_A_TEST) if is_test else 0
+        held_back = max(0, self._fuel - _FUEL_FOR_A_TEST // self._thrift) if is_test else 0
         self._known[key] = _UNDER_WAY
         self._depth += 1
         self._fuel -= held_back + 1

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Hashable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from itertools import islice
@@ -18,8 +17,8 @@ ALWAYS: When = frozenset()
 #: Marks a branch whose test depends on what was assumed, but could not be worked out.
 DOUBT: When = frozenset({("doubt", True)})
 
-_MOST_OUTCOMES = 40
-_MOST_ALIKE = 4
+_MOST_OUTCOMES = 24
+_MOST_ALIKE = 3
 
 
 class Frame(NamedTuple):
@@ -116,6 +115,9 @@ def both(first: When, second: When) -> When | None:
 
 
 def under(when: When, outcomes: Iterable[Outcome]) -> Iterator[Outcome]:
+    if not when:
+        yield from outcomes
+        return
     for outcome in outcomes:
         if (joint := both(when, outcome.when)) is not None:
             yield Outcome(outcome.value, joint, outcome.origin, outcome.site)
@@ -137,19 +139,20 @@ def undecided(point: Hashable, extra: When = ALWAYS) -> list[Outcome]:
     return [Outcome(way, extra | {(point, way)}) for way in (True, False)]
 
 
-def select(gate: Iterable[Outcome], yes: list[Outcome], no: list[Outcome]) -> list[Outcome]:
+def select(gate: list[Outcome], yes: list[Outcome], no: list[Outcome]) -> list[Outcome]:
+    if yes is no:
+        return yes
     return bounded(o for test in gate for o in under(test.when, yes if test.value else no))
 
 
 def bounded(outcomes: Iterable[Outcome]) -> list[Outcome]:
     """Keeps the work linear. What is left out can hide a value, but never invents one."""
-    kept: dict[Outcome, None] = {}
-    alike: Counter[Hashable] = Counter()
-    for outcome in islice(outcomes, _MOST_OUTCOMES * _MOST_ALIKE):
-        kind = (outcome.value, outcome.site) if not is_unknown(outcome.value) else None
-        if outcome not in kept and alike[kind] < _MOST_ALIKE:
-            alike[kind] += 1
-            kept[outcome] = None
-            if len(kept) == _MOST_OUTCOMES:
-                break
-    return list(kept)
+    found = list(islice(outcomes, _MOST_OUTCOMES * _MOST_ALIKE))
+    if len(found) <= _MOST_ALIKE:
+        return found
+    alike: dict[Hashable, list[Outcome]] = {}
+    for outcome in found:
+        kind = None if is_unknown(outcome.value) else (outcome.value, outcome.site)
+        alike.setdefault(kind, []).append(outcome)
+    kept = (dict.fromkeys(group) for group in alike.values())
+    return [outcome for group in kept for outcome in islice(group, _MOST_ALIKE)][:_MOST_OUTCOMES]
