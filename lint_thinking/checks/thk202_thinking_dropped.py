@@ -21,7 +21,10 @@ def _has_tools(request: Request) -> bool:
 def check(facts: Facts) -> Iterator[Problem]:
     for handling in handlings(facts, "rebuilt without thinking"):
         if any(can_think(request) and _has_tools(request) for request in handling.requests):
-            outcome = "the model loses its reasoning between tool calls (mending this exposes any edits to the prefix)"
+            outcome = (
+                "the model loses its reasoning between tool calls "
+                "(mending this exposes any edits to the prefix)"
+            )
             yield handling_problem(handling, outcome)
 
 

@@ -18,17 +18,15 @@ from lint_thinking.findings import Problem
 
 def check(facts: Facts) -> Iterator[Problem]:
     for conversation, change in changes(facts, "model"):
-        models = dict.fromkeys(r.model for r in conversation.requests if r.model)
-        writers = {r.model for r in conversation.requests if can_think(r)}
-        for writer, reader in permutations(models, 2):
+        requests = conversation.requests if conversation.replays_thinking else ()
+        writers = {request.model for request in requests if can_think(request)}
+        for writer, reader in permutations(dict.fromkeys(r.model for r in requests if r.model), 2):
             moves = not change.models or change.models == (writer.id, reader.id)
-            if (
-                conversation.replays_thinking
-                and moves
-                and writer in writers
-                and reader.reads(writer) is False
-            ):
-                message = f"{change.what}; {reader.name} cannot read the thinking of {writer.name}, so that reasoning is lost"
+            if moves and writer in writers and reader.reads(writer) is False:
+                message = (
+                    f"{change.what}; {reader.name} cannot read the thinking of {writer.name}, "
+                    "so that reasoning is lost"
+                )
                 yield Problem(change.at, message, related_places(conversation, change), "warning")
                 break
 

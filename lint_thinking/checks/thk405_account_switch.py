@@ -18,7 +18,10 @@ def check(facts: Facts) -> Iterator[Problem]:
             r.model.account_bound if r.model else not r.model_id for r in conversation.requests
         )
         if conversation.replays_thinking and bound:
-            message = f"{change.what}; this model binds thinking to the account, so reasoning is lost if the keys belong to two"
+            message = (
+                f"{change.what}; this model binds thinking to the account, "
+                "so reasoning is lost if the keys belong to two"
+            )
             yield Problem(change.at, message, related_places(conversation, change), "warning")
 
 

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 #: How far into an unknown object its members are told apart.
 _DEEPEST = 7
-#: Streamlit's place for what outlasts a run of the script. It holds only what the project puts there.
+#: Streamlit's place for what outlasts a run of the script. Only the project fills it.
 SESSION_STATE = "session_state"
 _FOREIGN_STORE = r"\.%s(?<!self\.%s)\s*(?::[^=\n]+)?[-+|]?=[^=]"
 

@@ -111,9 +111,9 @@ class Library:
             return
         elif callee.kind == "opaque" and callee.path and name in _TEXT_METHODS:
             self._graph.make(result, "scalar", call.site)
-        elif callee.kind == "opaque" and callee.path and name not in _SAME:
-            self._graph.make(result, "opaque", call.site)
-        elif not self._call_known("cast" if callee.dotted == "asyncio.run" else name, call, result):
+        elif (
+            callee.kind == "opaque" and callee.path and name not in _SAME
+        ) or not self._call_known("cast" if callee.dotted == "asyncio.run" else name, call, result):
             self._graph.make(result, "opaque", call.site)
 
     def _call_known(self, name: str, call: Invocation, result: Cell) -> bool:

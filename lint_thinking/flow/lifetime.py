@@ -70,7 +70,7 @@ class Lifetime:
                     break
 
     def sites_of(self, scope: Node) -> list[Node]:
-        """Where a function is run from. A callback for unknown code runs where it is handed over."""
+        """Where a function is run from. A callback runs where it is handed over."""
         if scope.kind != "function":
             return []
         sites = [link.site for link in self._graph.callers(scope) if link.site not in scope]

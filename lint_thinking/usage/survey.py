@@ -19,13 +19,16 @@ from lint_thinking.usage import relevance, routes
 from lint_thinking.usage.blocks.sieves import Sieve
 from lint_thinking.usage.history.drift import drifts
 from lint_thinking.usage.history.edits import edits
+from lint_thinking.usage.history.gaps import gaps
 from lint_thinking.usage.history.history import History, group
 from lint_thinking.usage.history.hoisting import hoists
 from lint_thinking.usage.history.lineage import Lineage, Send
 from lint_thinking.usage.history.payload import Payload
 from lint_thinking.usage.history.removals import removals
+from lint_thinking.usage.history.settings import settings
 from lint_thinking.usage.history.strays import strays
-from lint_thinking.usage.history.transients import gaps, transients, url_sources
+from lint_thinking.usage.history.transients import transients
+from lint_thinking.usage.history.url_sources import url_sources
 from lint_thinking.usage.options import Options
 from lint_thinking.usage.replies import filters, rebuilding
 from lint_thinking.usage.replies.options import dropped_options
@@ -37,7 +40,7 @@ from lint_thinking.usage.scene import Scene
 from lint_thinking.usage.wording import note
 
 _TEST_FILE = re.compile(r"(^|/)(tests?/|test_[^/]*$|[^/]*_test\.py$|conftest\.py$)")
-_CHANGE_FINDERS = (drifts, hoists, removals, edits, transients, gaps, url_sources)
+_CHANGE_FINDERS = (drifts, settings, hoists, removals, edits, transients, gaps, url_sources)
 _NEARBY_LINES = 4
 _TRANSFORMATIONS = "input_transformations"
 

@@ -7,7 +7,7 @@ import re
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any
 
-from lint_thinking.flow.evaluation import contents, truth
+from lint_thinking.flow.evaluation import contents, sequences, truth
 from lint_thinking.flow.evaluation.outcomes import (
     ABSENT,
     Frame,
@@ -38,8 +38,27 @@ _FUNCTIONS: dict[str, Callable[..., Any]] = {
     "int": int, "float": float, "str": str, "len": len, "min": min, "max": max, "round": round,
 }  # fmt: skip
 _TEXT_METHODS = frozenset(
-    "lower upper casefold strip lstrip rstrip startswith endswith replace split rsplit partition "
-    "rpartition removeprefix removesuffix find isdigit group groups".split()
+    [
+        "lower",
+        "upper",
+        "casefold",
+        "strip",
+        "lstrip",
+        "rstrip",
+        "startswith",
+        "endswith",
+        "replace",
+        "split",
+        "rsplit",
+        "partition",
+        "rpartition",
+        "removeprefix",
+        "removesuffix",
+        "find",
+        "isdigit",
+        "group",
+        "groups",
+    ]
 )
 _SEARCHES = ("search", "match", "fullmatch")
 _DECLARATIONS = ("field", "Field", "Option", "Argument")
@@ -73,7 +92,7 @@ def _combine(
         )
     found = []
     for row in rows:
-        values = [contents.constants(ev, v) or v if isinstance(v, Ref) else v for v in row.value]
+        values = [sequences.constants(ev, v) or v if isinstance(v, Ref) else v for v in row.value]
         result = _applied(function, values) if all(map(is_constant, values)) else ABSENT
         if result is ABSENT:
             result = ev.unknown(*place, *values)[0].value
@@ -200,7 +219,7 @@ def _method(
 
 def _pairs(ev: Evaluator, bases: list[Outcome], read: Place) -> list[Outcome] | None:
     base = bases[0].value if len(bases) == 1 else None
-    keys = tuple(base.members) if isinstance(base, Sample) else contents.constants(ev, base)
+    keys = tuple(base.members) if isinstance(base, Sample) else sequences.constants(ev, base)
     if keys is None:
         return None
     values = [contents.members(ev, bases, key, read) for key in keys]
@@ -254,7 +273,7 @@ def _option_defaults(ev: Evaluator, options: list[Node], name: str) -> list[list
             default, choices = keyword(option, "default"), keyword(option, "choices")
             found += [ev.evaluate(default)] if default else []
             for menu in ev.evaluate(choices) if choices else ():
-                listed = contents.constants(ev, menu.value) or ()
+                listed = sequences.constants(ev, menu.value) or ()
                 found += [[Outcome(item, origin=choices)] for item in listed]
     return found
 

@@ -1,12 +1,13 @@
-"""Evaluates what a dict, a list or an instance holds at the moment that it is read."""
+"""Evaluates what a dict or an instance holds at the moment that it is read."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
-from lint_thinking.flow.control import can_follow, extent, loops_around
-from lint_thinking.flow.evaluation import builtins, truth
+from lint_thinking.flow.control import can_follow
+from lint_thinking.flow.evaluation import builtins, sequences, truth
+from lint_thinking.flow.evaluation.ordering import MOST_WRITES, Step, steps
 from lint_thinking.flow.evaluation.outcomes import (
     ABSENT,
     Frame,
@@ -22,7 +23,6 @@ from lint_thinking.flow.evaluation.outcomes import (
     is_constant,
     is_unknown,
     select,
-    undecided,
     under,
 )
 from lint_thinking.flow.graph import Graph
@@ -34,20 +34,6 @@ if TYPE_CHECKING:
     from lint_thinking.flow.evaluation.evaluator import Evaluator
 
 _NOTHING = [Outcome(ABSENT)]
-_GAP = [Outcome((None,))]
-_HELPER_DEPTH = 2
-_MOST_WRITES = 30
-
-
-class Step(NamedTuple):
-    """A write that may come before a read."""
-
-    order: tuple[int, ...]
-    write: Write
-    gate: list[Outcome]
-    frame: Frame | None
-    #: It runs on the way to the read, rather than at some earlier time.
-    in_turn: bool = True
 
 
 def is_container(value: object) -> bool:
@@ -63,41 +49,6 @@ def overlaid(earlier: list[Outcome], later: list[Outcome]) -> list[Outcome]:
         return earlier if top.value is ABSENT else [top]
 
     return bounded(outcome for top in later for outcome in under(top.when, results(top)))
-
-
-def steps(ev: Evaluator, ref: Ref, keys: tuple[str, ...] | None = None) -> list[Step]:
-    writes = [w for w in ev.graph.writes(ref.value) if keys is None or w.key in keys]
-    placed = (_place(ev, ref, write, write.node, _HELPER_DEPTH) for write in writes[:_MOST_WRITES])
-    return sorted((step for step in placed if step), key=lambda step: step.order)
-
-
-def _place(ev: Evaluator, ref: Ref, write: Write, node: Node, depth: int) -> Step | None:
-    scope, made = node.scope, ref.value.node
-    reads = [(rank, read) for rank, read in enumerate(ref.trail) if read.node.scope is scope]
-    for rank, (read, frame) in reads:
-        if can_follow(node, read):
-            return Step((rank, node.order), write, truth.gate(ev, node, read, frame), frame)
-    shared = made.scope.kind != "function" or any(p.node.kind == "attr" for p in ref.trail)
-    looped = any(
-        read.node in extent(loop) and made not in extent(loop)
-        for loop in loops_around(node)
-        for _, read in reads
-    )
-    if shared and scope is made.scope and not reads:
-        return Step((-1, node.order), write, truth.gate(ev, node, made, ref.frame), ref.frame)
-    if not reads and depth and scope.kind == "function":
-        near = {place.node.scope for place in ref.trail}
-        links = ev.graph.callers(scope)
-        for link in [k for k in links if k.site.scope in near] or links[:_HELPER_DEPTH]:
-            if step := _place(ev, ref, write, link.site, depth - 1):
-                frame = Frame(link, step.frame)
-                gate = truth.every([step.gate, truth.gate(ev, node, None, frame)])
-                return Step((*step.order, node.order), write, gate, frame, step.in_turn)
-    if looped or (shared and depth == _HELPER_DEPTH):
-        frame = reads[0][1].frame if reads else None
-        gate = truth.every([undecided(node), truth.gate(ev, node, None, frame)])
-        return Step((len(ref.trail), node.order), write, gate, frame, in_turn=False)
-    return None
 
 
 def members(ev: Evaluator, bases: list[Outcome], key: Any, read: Place) -> list[Outcome]:
@@ -128,7 +79,7 @@ def _member(ev: Evaluator, base: Any, key: Any, read: Place) -> list[Outcome]:
         return [Outcome(Ref(member)) for member in ev.graph.field(value, str(key))]
     if value.kind not in (*CONTAINERS, "opaque"):
         return ev.unknown(read.node, read.frame)
-    find = _item_at if value.kind in ("list", "tuple") else _entry
+    find = sequences.item_at if value.kind in ("list", "tuple") else _entry
     return ev.once(
         (base, key), lambda: find(ev, base, key, read), lambda: [Outcome(Unknown((value, key)))]
     )
@@ -239,7 +190,7 @@ def _constructed(
     if not made or graph.classes.inherits(cls, frozenset({"BaseSettings"})):
         return either((cls, key), [unknown, default])
     options = []
-    for invocation in made[:_MOST_WRITES]:
+    for invocation in made[:MOST_WRITES]:
         argument = graph.calls.field_arguments(cls, invocation).get(key)
         loose = either((cls, key), [unknown, default]) if invocation.spreads else default
         options.append(ev.evaluate(argument) if argument else loose)
@@ -268,7 +219,7 @@ def keys_of(graph: Graph, value: Value) -> Iterator[str]:
         inner = [other for source in sources for other in graph.values(source)]
         inner += filter(None, [mapping.original])
         mappings += [other for other in inner if other not in mappings][
-            : max(0, _MOST_WRITES - len(mappings))
+            : max(0, MOST_WRITES - len(mappings))
         ]
 
 
@@ -288,130 +239,13 @@ def looked_up(ev: Evaluator, base: Node, key: Node, frame: Frame | None) -> list
 
 
 def _any_value(ev: Evaluator, base: Any, key: Ref | Unknown, read: Place) -> list[Outcome]:
-    if not (is_container(base) and ev.looks_outside) or len(base.value.entries) > _MOST_WRITES:
+    if not (is_container(base) and ev.looks_outside) or len(base.value.entries) > MOST_WRITES:
         return ev.unknown(read.node, read.frame)
     if base.value.kind != "dict":
-        return either(read, _items(ev, base, read))
+        return either(read, sequences.items(ev, base, read))
     names = dict.fromkeys(keys_of(ev.graph, base.value))
     chosen = frozenset({((identity(key), "is"), None)})
     found = [Outcome(ABSENT, chosen)] if names else ev.unknown(read.node, read.frame)
     for name in names:
         found += under(frozenset({((identity(key), "is"), name)}), _member(ev, base, name, read))
     return found
-
-
-def sequence(ev: Evaluator, value: Any, depth: int = 0) -> list[Outcome]:
-    """Each outcome is a tuple of `Place`, with None for any number of unknown items."""
-    return ev.once((value, sequence), lambda: _sequence(ev, value, depth), lambda: _GAP)
-
-
-def _sequence(ev: Evaluator, value: Any, depth: int) -> list[Outcome]:
-    if not is_container(value) or value.value.kind == "dict" or depth > _HELPER_DEPTH * 3:
-        return _GAP
-    made, node = value.value, value.value.node
-    if node.kind in ("comp", "slice", "function", "bind") or made.original:
-        return _GAP
-    if node.kind == "call" and node.name not in ("list", "tuple", "set", "frozenset", "copy"):
-        return _GAP
-    found = [Outcome(())]
-    for part in sorted([*made.sources, *(e.node for e in made.entries)], key=lambda n: n.order):
-        found = _joined(found, _spliced(ev, Place(part, value.frame), part in made.sources, depth))
-    done = steps(ev, value)
-    read = value.trail[-1].node if value.trail else node
-    if any(_recurs(step, value) for step in done):
-        found = _joined(found, _GAP)
-    for step in done:
-        write, new = step.write, step.write.value
-        if write.action not in ("append", "extend") or new is None:
-            found = select(step.gate, _GAP, found) if step.in_turn else _GAP
-        elif step.in_turn and all(read in extent(loop) for loop in loops_around(write.node)):
-            added = _spliced(ev, Place(new, step.frame), write.merges, depth)
-            found = select(step.gate, _joined(found, added), found)
-        elif step.in_turn:
-            found = _joined(found, _GAP)
-    return found
-
-
-def _recurs(step: Step, ref: Ref) -> bool:
-    """Whether earlier runs of a write may have left items in the list."""
-    made = ref.value.node
-    if made.scope is not step.write.node.scope and any(p.node.kind == "attr" for p in ref.trail):
-        return True
-    loops = loops_around(step.write.node)
-    outlives = made.scope.kind != "function" and step.write.node.scope.kind == "function"
-    return not step.in_turn or outlives or any(made not in extent(loop) for loop in loops)
-
-
-def _spliced(ev: Evaluator, place: Place, merges: bool, depth: int) -> list[Outcome]:
-    if not merges:
-        return [Outcome((place,))]
-    parts = ev.evaluate(*place)
-    return bounded(s for o in parts for s in under(o.when, sequence(ev, o.value, depth + 1)))
-
-
-def _joined(heads: list[Outcome], tails: list[Outcome]) -> list[Outcome]:
-    return bounded(
-        Outcome(head.value + tail.value[head.value[-1:] == tail.value[:1] == (None,) :], tail.when)
-        for head in heads
-        for tail in under(head.when, tails)
-    )
-
-
-def _items(ev: Evaluator, value: Any, read: Place) -> list[list[Outcome]]:
-    if isinstance(value, tuple):
-        return [[Outcome(item)] for item in value]
-    if is_container(value) and value.value.kind == "dict":
-        return [[Outcome(key)] for key in dict.fromkeys(keys_of(ev.graph, value.value))]
-    places = dict.fromkeys(place for way in sequence(ev, value) for place in way.value)
-    return [ev.evaluate(*p) if p else ev.unknown(read.node, read.frame, value) for p in places]
-
-
-def _item_at(ev: Evaluator, ref: Ref, index: Any, read: Place) -> list[Outcome]:
-    def item(places: tuple[Place | None, ...]) -> list[Outcome]:
-        if isinstance(index, int) and -len(places) <= index < len(places):
-            passed = places[: index + 1] if index >= 0 else places[index:]
-            if all(passed) and (place := places[index]):
-                return ev.evaluate(*place)
-        return ev.unknown(read.node, read.frame)
-
-    return bounded(o for way in sequence(ev, ref) for o in under(way.when, item(way.value)))
-
-
-def each_item(ev: Evaluator, loop: Node, frame: Frame | None) -> list[Outcome]:
-    read = Place(loop.kids[0], frame)
-    sources = ev.evaluate(loop.kids[1], frame)
-    found = (under(s.when, either((loop, frame), _items(ev, s.value, read))) for s in sources)
-    return bounded(o for group in found for o in group) or ev.unknown(*read)
-
-
-def constants(ev: Evaluator, value: Any) -> tuple[Any, ...] | None:
-    """The items of a collection that is fully known and never changes."""
-    if isinstance(value, tuple):
-        return value
-    if not is_container(value) or ev.graph.writes(value.value):
-        return None
-    made = value.value
-    if made.kind == "dict" and (made.sources or made.node.kind != "dict"):
-        return None
-    if made.kind == "dict":
-        items = [ev.evaluate(pair.kids[0], value.frame) for pair in made.node.kids]
-    elif len(ways := sequence(ev, value)) == 1 and all(ways[0].value):
-        items = [ev.evaluate(*place) for place in ways[0].value]
-    else:
-        return None
-    known = all(len(item) == 1 and is_constant(item[0].value) for item in items)
-    return tuple(item[0].value for item in items) if known else None
-
-
-def is_filled(ev: Evaluator, ref: Ref) -> list[Outcome]:
-    value = ref.value
-    if value.entries and value.node.kind != "comp":
-        return truth.YES
-    if value.node.kind in ("list", "dict", "tuple") and not value.sources:
-        if not ev.graph.writes(value):
-            return truth.NO
-        done = steps(ev, ref) if ev.looks_outside else []
-        if done and all(s.write.action in ("set", "append") for s in done):
-            if not any(loops_around(step.write.node) for step in done):
-                return truth.some(step.gate for step in done)
-    return undecided((value, "true"))

@@ -6,7 +6,7 @@ from collections.abc import Callable, Hashable
 
 from lint_thinking.flow.calls import Link, is_method, own_nodes
 from lint_thinking.flow.control import enclosing, guards, leaves, tests_of
-from lint_thinking.flow.evaluation import builtins, contents, truth
+from lint_thinking.flow.evaluation import builtins, contents, sequences, truth
 from lint_thinking.flow.evaluation.outcomes import (
     ABSENT,
     Frame,
@@ -198,7 +198,7 @@ class Evaluator:
         if value := assigned(target):
             return self.evaluate(value, frame)
         if parent.kind in ("for", "clause"):
-            return contents.each_item(self, parent, frame)
+            return sequences.each_item(self, parent, frame)
         if parent.kind in ("tuple", "list") and not any(k.kind == "star" for k in parent.kids):
             whole = self.received(parent, frame)
             return contents.members(self, whole, parent.kids.index(target), Place(target, frame))
@@ -266,9 +266,9 @@ class Evaluator:
 
     def _attr(self, node: Node, frame: Frame | None) -> list[Outcome]:
         bases = self.evaluate(node.kids[0], frame)
-        if any(isinstance(o.value, Ref) and o.value.value.kind == "instance" for o in bases):
-            if links := self.graph.callees(node):
-                return self.returned(links, frame)
+        owned = any(isinstance(o.value, Ref) and o.value.value.kind == "instance" for o in bases)
+        if owned and (getters := self.graph.callees(node)):
+            return self.returned(getters, frame)
         return self._present(contents.members(self, bases, node.value, Place(node, frame)), node)
 
     def _index(self, node: Node, frame: Frame | None) -> list[Outcome]:
@@ -325,9 +325,9 @@ class Evaluator:
         found = builtins.call(self, node, frame)
         if found is not None:
             return found
-        if links := self.graph.callees(node):
-            if links[0].function.value not in ("__init__", "__post_init__"):
-                return self.returned(links, frame)
+        links = self.graph.callees(node)
+        if links and links[0].function.value not in ("__init__", "__post_init__"):
+            return self.returned(links, frame)
         values = self.graph.values(node)
         if values and all(value.kind != "opaque" for value in values):
             return self.from_graph(node, frame)

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from lint_thinking.flow import control
 from lint_thinking.flow.control import Guard
-from lint_thinking.flow.evaluation import contents
+from lint_thinking.flow.evaluation import contents, sequences
 from lint_thinking.flow.evaluation.outcomes import (
     ABSENT,
     ALWAYS,
@@ -50,7 +50,7 @@ def negated(ways: list[Outcome]) -> list[Outcome]:
 
 def _settled(ways: list[Outcome]) -> list[Outcome]:
     """The branches do not matter when they all agree."""
-    agree = len({way.value for way in ways}) == 1 and not any(DOUBT <= w.when for w in ways)
+    agree = len({way.value for way in ways}) == 1 and not any(w.when >= DOUBT for w in ways)
     return [Outcome(ways[0].value)] if agree else ways
 
 
@@ -83,7 +83,7 @@ def of_outcome(ev: Evaluator, outcome: Outcome, node: Node) -> Iterator[Outcome]
     if isinstance(value, (Ref, Unknown)) and is_unknown(value):
         ways = undecided((identity(value), "true"), _doubt(ev, node, value))
     elif isinstance(value, Ref) and value.value.kind in ("list", "tuple", "dict", "copy"):
-        ways = contents.is_filled(ev, value)
+        ways = sequences.is_filled(ev, value)
     else:
         ways = YES if value is not ABSENT and value else NO
     return under(outcome.when, ways)
@@ -111,7 +111,7 @@ def _compare(
 def _related(ev: Evaluator, name: str, left: Any, right: Any, place: Place) -> list[Outcome]:
     test = place.node.parent
     if name == "in" and isinstance(right, (Ref, Sample)) and not is_unknown(right):
-        options = contents.constants(ev, right)
+        options = sequences.constants(ev, right)
         if options is not None:
             return some(_related(ev, "==", left, option, place) for option in options)
         if isinstance(left, str) and (isinstance(right, Sample) or right.value.kind == "dict"):

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from functools import cached_property
+from itertools import chain
 
 from lint_thinking.flow.control import extent, loops_around
 from lint_thinking.flow.graph import Graph
@@ -65,23 +66,21 @@ class Sieve:
     @cached_property
     def thinking_test(self) -> Node | None:
         """The literal or the class name that singles out thinking blocks."""
-        for literal in self.trial(THINKING).literals:
-            if literal.value == THINKING and literal.parent.kind in _TESTING:
-                if literal.parent.kind != "compare" or literal.parent.value in ("==", "!="):
-                    return literal
+        literals = self.trial(THINKING).literals
+        compared = (n for n in literals if n.value == THINKING and _is_compared(n))
         named = (n for n in self.unit.code.walk() if n.name.endswith("ThinkingBlock"))
         classes = (n for n in named if n.kind != "call" and "Redacted" not in n.name)
-        return next(classes, None) or next(
-            (n for n in self.trial(THINKING).literals if n.value in ("reasoningText", THINKING)),
-            None,
-        )
+        members = (n for n in literals if n.value in ("reasoningText", THINKING))
+        return next(chain(compared, classes, members), None)
 
     @cached_property
     def handles_redacted(self) -> bool:
         return bool(self.keeping(REDACTED))
 
 
-_TESTING = ("compare", "is_value", "tuple", "list", "set")
+def _is_compared(literal: Node) -> bool:
+    test = literal.parent
+    return test.value in ("==", "!=") or test.kind in ("is_value", "tuple", "list", "set")
 
 
 class Sieves:

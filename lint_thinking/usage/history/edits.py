@@ -3,47 +3,41 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import NamedTuple
+from dataclasses import replace
 
 from lint_thinking.facts.conversation import Change
+from lint_thinking.flow.changes.cause import Cause
 from lint_thinking.flow.control import can_follow, conditions, extent, loops_around
 from lint_thinking.flow.lifetime import Recurs
-from lint_thinking.flow.scopes import binder
-from lint_thinking.flow.values import Cell, Value
+from lint_thinking.flow.values import Value
 from lint_thinking.flow.writes import ITEMS, Write, stored
 from lint_thinking.syntax.tree import Node
 from lint_thinking.usage.blocks.kinds import insertions
-from lint_thinking.usage.history.drift import from_cause
-from lint_thinking.usage.history.history import CACHE_WORDS, History
+from lint_thinking.usage.history.aliases import (
+    Access,
+    accesses_of,
+    added_around,
+    is_newest,
+    is_positional,
+    mentions_cache,
+    parts_of,
+)
+from lint_thinking.usage.history.comparison import from_cause
+from lint_thinking.usage.history.history import History
 from lint_thinking.usage.history.lineage import Edge
 from lint_thinking.usage.history.payload import roles_of
-from lint_thinking.usage.history.removals import (
+from lint_thinking.usage.history.positions import (
     SIZE,
     bound_of,
     complement,
-    is_changing,
     is_from_end,
     is_saved_length,
-    moves,
 )
 from lint_thinking.usage.requests.shapes import ROLE_OF_CLASS
 from lint_thinking.usage.wording import note, quoted
 
 _SENT_KEYS = ("content", "text", "input", "source", "role", "name", "data", "toolResult", ITEMS)
-_NESTING = 5
-_MOST_PARTS = 400
-_MOST_CELLS = 300
 _REORDERING = ("sort", "reverse")
-
-
-class Access(NamedTuple):
-    """How code gets at a message in a history."""
-
-    history: Value
-    #: The `index` node, or the loop or clause.
-    node: Node
-    #: It goes through only some of the messages.
-    partial: bool
 
 
 def edits(history: History) -> Iterator[Change]:
@@ -61,47 +55,18 @@ def _edited(node: Node, recurs: Recurs, *places: Node) -> Change:
     )
 
 
-def parts_of(history: History) -> dict[Value, None]:
-    """The history's messages, and all that they hold."""
-    graph = history.graph
-    found = {m: None for value in history.bearing for m in graph.field(value, ITEMS)}
-    level = list(found)
-    for _ in range(_NESTING):
-        members = (
-            member
-            for value in level
-            if value.kind != "scalar"
-            for key in ([ITEMS] if value.kind == "list" else _keys_sent(value))
-            for member in graph.field(value, key)
-        )
-        level = [m for m in dict.fromkeys(members) if m not in found and m.kind != "scalar"]
-        level = [m for m in level if m not in history.lists][: max(0, _MOST_PARTS - len(found))]
-        found |= dict.fromkeys(level)
-    return {value: None for value in found if value.kind != "scalar"}
-
-
-def _keys_sent(value: Value) -> list[str]:
-    if value.kind in ("opaque", "copy") and (value.original or value).path[-1:] == ("content",):
-        return [ITEMS]
-    if value.kind == "instance":
-        return list(value.fields)
-    return ["content", "input", "source", "toolResult"]
-
-
 def _of_parts(history: History) -> Iterator[Change]:
     parts = parts_of(history)
     writes = {w: value for value in parts for w in history.graph.writes(value)}
     for write, value in writes.items():
-        if (
-            (write.key not in _SENT_KEYS and value.kind != "instance")
-            or write.node.kind == "augment"
-            and write.base.kind == "bind"
+        if (write.key not in _SENT_KEYS and value.kind != "instance") or (
+            write.node.kind == "augment" and write.base.kind == "bind"
         ):
             continue
         if _is_harmless(history, write):
             continue
         accesses = [
-            a for a in accesses_of(history, write.base, parts) if not _is_newest(a, write.node)
+            a for a in accesses_of(history, write.base, parts) if not is_newest(a, write.node)
         ]
         recurs = history.lifetime.recurs(write.node) if accesses else Recurs.NO
         if not recurs:
@@ -115,148 +80,39 @@ def _of_parts(history: History) -> Iterator[Change]:
 
 def _is_harmless(history: History, write: Write) -> bool:
     """Moving a cache mark, wrapping a string in a block, or taking out thinking."""
-    value = stored(write)
+    graph, value, tests = history.graph, stored(write), conditions(write.node)
     if write.action == "setdefault" or mentions_cache(history, write.node):
         return True
-    if (
-        value
-        and value.kind == "list"
-        and any("isinstance" in t.text for t in conditions(write.node))
-    ):
-        if len(value.kids) == 1 and value.kids[0].kind == "dict":
-            return any(pair.kids[-1].kind in ("name", "index") for pair in value.kids[0].kids)
-    lists = [v for v in history.graph.values(value) if v.kind == "list"] if value else []
-    makers = [
-        write.node,
-        *(extent(loop) for v in lists for _, _, loop in insertions(history.graph, v) if loop),
-    ]
     if write.action in ("remove", "pop", "delete"):
-        return any("thinking" in test.text for test in conditions(write.node))
-    return any(history.scene.sieves.strips_thinking(maker, any_of_it=True) for maker in makers)
-
-
-def mentions_cache(history: History, node: Node) -> bool:
-    graph = history.graph
-    made = [v for part in node.walk() if part.kind in ("name", "call") for v in graph.values(part)]
-    local = [v for v in made if v.kind in ("dict", "list", "copy") and v not in history.lists]
-    fresh = [
-        v
-        for v in local
-        if v.node.scope is node.scope
-        or any(
-            k.function is v.node.scope
-            for p in node.walk()
-            if p.kind == "call"
-            for k in graph.callees(p)
-        )
-    ]
-    texts = [
-        node.text,
-        *(v.node.scope.text if v.node.scope is not node.scope else v.node.text for v in fresh),
-    ]
-    texts += [write.node.text for value in fresh for write in graph.writes(value)]
-    return any(word in text for word in CACHE_WORDS for text in texts)
-
-
-def accesses_of(history: History, base: Node, parts: dict[Value, None]) -> list[Access]:
-    """Follows an alias back to where its message was read from the history."""
-    graph, found = history.graph, []
-    graph.values(base)
-    queue: list[tuple[Cell, Node | None, bool]] = [(graph.cell(base), None, False)]
-    seen = {queue[0][0]}
-    for cell, access, partial in queue:
-        following = [
-            each
-            for each in cell.inputs
-            if any(v in parts or v.kind == "tuple" for v in each.values)
-        ]
-        if cell.base is not None:
-            owners = list(cell.base.values)
-            lists = [v for v in owners if v in history.bearing]
-            if any(value in parts for value in owners) and not lists:
-                following, access = [cell.base], None
-            elif cell.key == ITEMS or cell.key.isdigit():
-                access = access or (
-                    binder(cell.node) if cell.node and cell.node.kind == "bind" else cell.node
-                )
-                partial |= bool(owners) and all(value.node.kind == "slice" for value in owners)
-                if lists:
-                    node = access or (cell.base.node.parent if cell.base.node else base)
-                    found += [Access(value, node, partial) for value in lists]
-                    continue
-        for each in following:
-            if each not in seen and len(seen) < _MOST_CELLS:
-                seen.add(each)
-                queue.append((each, access, partial))
-    return found
-
-
-def _is_newest(access: Access, edit: Node) -> bool:
-    node = access.node
-    if node.kind == "index":
-        return node.kids[1].text.replace(" ", "") in ("-1", f"len({node.kids[0].text})-1")
-    if node.kind in ("for", "clause"):
-        source = node.kids[1]
-        if source.kind == "slice" and source.kids[1].text == "-1":
-            return True
-        stops = [
-            n for n in extent(node).walk() if n.kind in ("break", "return") and not _counts(n, node)
-        ]
-        first_only = node.kind == "clause" and node.parent.parent.name == "next"
-        return source.name == "reversed" and (
-            first_only
-            or any(can_follow(edit, stop) or edit.scope is not node.scope for stop in stops)
-        )
-    return False
-
-
-def _counts(stop: Node, loop: Node) -> bool:
-    return any("<" in test.text or ">" in test.text for test in conditions(stop, loop))
+        return any("thinking" in test.text for test in tests)
+    blocks = value.kids if value and value.kind == "list" else []
+    if len(blocks) == 1 and blocks[0].kind == "dict" and any("isinstance" in t.text for t in tests):
+        return any(pair.kids[-1].kind in ("name", "index") for pair in blocks[0].kids)
+    lists = [made for made in graph.values(value) if made.kind == "list"] if value else []
+    loops = [extent(each.loop) for made in lists for each in insertions(graph, made) if each.loop]
+    strips = history.scene.sieves.strips_thinking
+    return any(strips(code, any_of_it=True) for code in (write.node, *loops))
 
 
 def _hits_sent_ones(history: History, access: Access, write: Write, value: Value) -> bool:
     """An edit that every message meets before it is first sent leaves the prefix as it was."""
-    node = access.node
-    by_position = access.partial or (node.kind != "index" and is_positional(history, node))
-    if by_position:
+    node, made = access.node, value.root.node
+    if access.partial or is_positional(history, node):
         return True
     if any(edge.loop and write.node in extent(edge.loop) for edge in history.edges):
         return False
-    made = value.root.node
-    if access.history not in history.stored and (value.original or history.lifetime.recurs(made)):
-        if value.original or made.scope is access.history.node.scope:
-            return False
+    converted = made.scope is access.history.node.scope and history.lifetime.recurs(made)
+    if access.history not in history.stored and (value.original or converted):
+        return False
     if not history.thinking_stores and (history.is_adapter or not history.reply_stores):
         return False
     return node.kind == "index" or not _runs_before_each_request(history, write.node, node, 3)
 
 
-def is_positional(history: History, loop: Node) -> bool:
-    """Whether a loop treats messages by how far they are from the end."""
-    if (
-        loop.kind not in ("for", "clause")
-        or loop.kids[0].kind != "tuple"
-        or loop.kids[1].name != "enumerate"
-    ):
-        return False
-    index = loop.kids[0].kids[0].text
-    for test in (
-        n for n in extent(loop).walk() if n.kind == "compare" and n.value not in ("==", "!=")
-    ):
-        sides = [side.text for side in test.kids]
-        other = test.kids[sides[0] == index]
-        backwards = "reversed" in loop.kids[1].text and test.value not in ("in", "not in")
-        if index in sides and (
-            backwards or (not other.text.endswith(") - 1") and moves(history, other))
-        ):
-            return True
-    return False
-
-
 def _runs_before_each_request(history: History, node: Node, access: Node, depth: int) -> bool:
     loop = extent(access) if node in extent(access) else node
     if any(
-        SIZE.search(test.text) or is_changing(history, test)
+        SIZE.search(test.text) or history.cause_of(test)
         for test in conditions(loop)
         if test.parent.kind != "while"
     ):
@@ -283,24 +139,25 @@ def _runs_before_each_request(history: History, node: Node, access: Node, depth:
 
 
 def _rerendered(history: History, write: Write, value: Value) -> Iterator[Change]:
-    given = stored(write)
-    cause = history.changes().find(given) if given else None
-    system = (
-        any("system" in test.text for test in conditions(write.node))
-        or "system" in write.node.text.lower()
-    )
     if _rebuilds_history(history, write.node.scope):
         return
-    if cause and not cause.doubt:
-        change = from_cause(
-            "system" if system else "first message",
-            "the system message" if system else "the first message",
-            cause,
-        )
-        yield Change(change.kind, write.node.at, change.what, change.related)
-    elif value in history.stored and history.reply_stores and not system:
-        if write.action != "set" or conditions(write.node):
-            yield _edited(write.node, Recurs.YES)
+    given, tests = stored(write), conditions(write.node)
+    system = any("system" in node.text.lower() for node in (write.node, *tests))
+    if given and (cause := history.cause_of(given)):
+        yield replace(_leading_change(system, cause), at=write.node.at)
+    elif (
+        value in history.stored
+        and history.reply_stores
+        and not system
+        and (write.action != "set" or tests)
+    ):
+        yield _edited(write.node, Recurs.YES)
+
+
+def _leading_change(system: bool, cause: Cause) -> Change:
+    if system:
+        return from_cause("system", "the system message", cause)
+    return from_cause("first message", "the first message", cause)
 
 
 def _rebuilds_history(history: History, scope: Node) -> bool:
@@ -328,10 +185,8 @@ def _of_lists(history: History) -> Iterator[Change]:
             continue
         if index == 0 and (replaces or value not in history.stored):
             yield from _rerendered(history, write, value)
-        elif value in history.stored and not (index == 0 and _opens(write)):
-            yield _edited(write.node, recurs)
-        elif replaces and any(
-            _skips_the_newest(history, loop) for loop in loops_around(write.node)
+        elif (value in history.stored and not (index == 0 and _opens(write))) or (
+            replaces and any(_skips_the_newest(history, loop) for loop in loops_around(write.node))
         ):
             yield _edited(write.node, recurs)
 
@@ -391,39 +246,11 @@ def _takes_the_head(history: History, edge: Edge) -> bool:
 
 def _leading_messages(history: History) -> Iterator[Change]:
     """Messages that are put in front of the history anew for each request."""
-    graph = history.graph
-    for value in history.bearing:
-        if value in history.stored or not history.reply_stores:
-            continue
+    copies = [value for value in history.bearing if value not in history.stored]
+    for value in copies if history.reply_stores else ():
         for node in added_around(history, value)[0]:
-            cause = history.changes().find(node) if history.lifetime.recurs(node) else None
-            if cause is None:
-                continue
-            messages = graph.values(node)
-            roles = {
-                r
-                for m in messages
-                for r in (*roles_of(history.scene, m), ROLE_OF_CLASS.get(m.node.name))
-            }
-            if "system" in roles:
-                yield from_cause("system", "the system message", cause)
-            else:
-                yield from_cause("first message", "the first message", cause)
-
-
-def added_around(history: History, value: Value) -> tuple[list[Node], list[Node]]:
-    """The new messages that a copy of the history puts before it, and after it."""
-    lineage = history.lineage
-    edges = lineage.edges(value)
-    old = [edge.node for edge in edges if edge.source in history.bearing]
-    new = [(each.node, each.node) for each in lineage.own_insertions(value)]
-    for edge in edges:
-        if edge.source not in history.bearing and edge.node not in old:
-            new += [(edge.node, each.node) for each in lineage.own_insertions(edge.source)]
-    new = [
-        (at, node) for at, node in new if at.parent.name != "insert" and at.parent.kind != "assign"
-    ]
-    before = [
-        node for at, node in new if all(at.scope is o.scope and at.order < o.order for o in old)
-    ]
-    return before, [node for _, node in new if node not in before]
+            if history.lifetime.recurs(node) and (cause := history.cause_of(node)):
+                messages = history.graph.values(node)
+                roles = {role for message in messages for role in roles_of(history.scene, message)}
+                roles |= {ROLE_OF_CLASS.get(message.node.name) for message in messages}
+                yield _leading_change("system" in roles, cause)

@@ -5,9 +5,11 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 from functools import cached_property
+from operator import eq
 
 from lint_thinking.facts.request import Request
-from lint_thinking.flow.changes import Changes
+from lint_thinking.flow.changes.cause import Cause, Question
+from lint_thinking.flow.changes.walk import find_cause
 from lint_thinking.flow.heap import SESSION_STATE
 from lint_thinking.flow.lifetime import Lifetime
 from lint_thinking.flow.onward import leads_to
@@ -172,6 +174,9 @@ class History:
             found.update(dict.fromkeys(more))
         return found
 
+    def feeds_a_stored_list(self, value: Value) -> bool:
+        return value in self.lineage.closure(self.stored)
+
     def edges_from_history(self) -> list[Edge]:
         return [edge for edge in self.edges if edge.source in self.bearing]
 
@@ -200,42 +205,48 @@ class History:
 
     def _is_refilled_only(self, value: Value) -> bool:
         """Whether a list starts afresh, and takes old messages only through later writes."""
-        first = [e for e in self.lineage.edges(value) if e.source in self.bearing]
         made = value.node
-        return value in self.stored and not any(
-            e.node in made or e.node.scope is made.scope and e.loop for e in first
-        )
+        edges = [edge for edge in self.lineage.edges(value) if edge.source in self.bearing]
+        copied = any(e.node in made or (e.loop and e.node.scope is made.scope) for e in edges)
+        return value in self.stored and not copied
 
     def _seeds(self, edge: Edge) -> bool:
         """Whether a list is the first value of a variable that is then rebound to longer ones."""
         fresh = edge.source not in self.bearing and edge.node.kind in ("name", "attr")
         return fresh and any(value in self.stored for value in self.graph.values(edge.node))
 
-    def changes(self, across_runs: bool = False, ignoring_model: bool = True) -> Changes:
+    @cached_property
+    def question(self) -> Question:
+        """What can change between two requests, other than the history and the model."""
         graph = self.graph
-        models = [value for send in self.sends for value in send.call.values(graph, "model")]
-        new = (m for v, _ in self.reply_stores for m in graph.field(v, ITEMS) if m.kind == "dict")
-        texts = [value for message in new for value in graph.field(message, "content")]
-        old = (m for value in self.stored for m in graph.field(value, ITEMS) if m.kind == "dict")
-        blocks = [
-            v
-            for m in old
-            if "system" not in roles_of(self.scene, m)
-            for v in graph.field(m, "content")
-            if v.kind == "list"
-        ]
-        return Changes(
+        messages = [m for value in self.stored for m in graph.field(value) if m.kind == "dict"]
+        turns = [m for m in messages if "system" not in roles_of(self.scene, m)]
+        contents = frozenset(value for m in turns for value in graph.field(m, "content"))
+        return Question(
             graph,
             self.lifetime,
-            frozenset([*self.lists, *(models if ignoring_model else ())]),
-            frozenset(blocks),
-            frozenset(texts),
-            (*CACHE_WORDS, "defer_loading", "sort", "reverse"),
-            across_runs,
+            ignored=frozenset([*self.lists, *self.models]),
+            held=frozenset(value for value in contents if value.kind == "list"),
+            varying=contents if self.reply_stores else frozenset(),
+            harmless_words=(*CACHE_WORDS, "defer_loading"),
         )
+
+    @cached_property
+    def models(self) -> list[Value]:
+        return [value for send in self.sends for value in send.call.values(self.graph, "model")]
+
+    def cause_of(self, node: Node) -> Cause | None:
+        """Why an expression surely differs from one request to the next."""
+        cause = find_cause(self.question, node)
+        return None if cause is None or cause.doubt else cause
 
     def carries_thinking(self, send: Send) -> bool:
         return THINKING in Payload(self.scene, send.sent).kinds
+
+    def nearest(self, places: list[Node]) -> Node:
+        """Other providers' converters can take the same list; Claude's is nearest its request."""
+        own = self.sends[0].call.site.tree.path.split("/")
+        return max(places, key=lambda node: sum(map(eq, node.tree.path.split("/"), own)))
 
     def loading_sites(self) -> list[Node]:
         """The call that reads a saved history, and the calls that lead to it."""

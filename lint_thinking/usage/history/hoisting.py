@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from os.path import commonprefix
 
 from lint_thinking.facts.conversation import Change
 from lint_thinking.flow.control import (
@@ -52,11 +51,8 @@ def hoists(history: History) -> Iterator[Change]:
     ]
     later = history.foreign or history.is_adapter or _later_system_messages(history)
     if places and (later or history.loaded or not history.replays):
-        # Other providers' converters can take the same list; Claude's is nearest to the request.
-        folder = history.sends[0].call.site.tree.path
-        place = max(places, key=lambda node: len(commonprefix([node.tree.path, folder])))
         doubt = None if later else "no system message is seen to join later"
-        yield Change("hoisted", place.at, WHAT, doubt=doubt)
+        yield Change("hoisted", history.nearest(places).at, WHAT, doubt=doubt)
 
 
 def drops_system_messages(graph: Graph, edge: Edge) -> bool:
@@ -70,21 +66,15 @@ def drops_system_messages(graph: Graph, edge: Edge) -> bool:
 
 def gathers_system_text(graph: Graph, unit: Unit) -> Node | None:
     """Where a loop takes something from each system message, and from no other."""
+    code = unit.code
     system, user = (Trial(graph, unit, MESSAGES[role]) for role in ("system", "user"))
-    if unit.code.parent.name == "next":
+    jumps = [n for n in code.walk() if n.kind in ("break", "return") and n.scope is unit.scope]
+    stops = [n for n in jumps if len(loops_around(n)) <= len(loops_around(code)) + 1]
+    if code.parent.name == "next" or any(t.may_reach(n) for n in stops for t in (system, user)):
         return None
-    stops = [n for n in unit.code.walk() if n.kind in ("break", "return") and n.scope is unit.scope]
-    if any(
-        len(loops_around(stop)) <= len(loops_around(unit.code)) + 1
-        and (system.may_reach(stop) or user.may_reach(stop))
-        for stop in stops
-    ):
-        return None
-    for use in system.uses():
-        if use.member not in ("role", "type") and not user.may_reach(use.top):
-            if not _only_the_first(use.top, unit):
-                return use.top.statement if unit.code.kind != "comp" else unit.code
-    return None
+    uses = (use.top for use in system.uses() if use.member not in ("role", "type"))
+    use = next((n for n in uses if not user.may_reach(n) and not _only_the_first(n, unit)), None)
+    return use and (code if code.kind == "comp" else use.statement)
 
 
 def _only_the_first(use: Node, unit: Unit) -> bool:

@@ -88,7 +88,8 @@ class Lineage:
             edges.append(Edge(value, value.original, made))
         taken: list[tuple[Node, Node | None]] = []
         if value.kind == "opaque" and made.name in EDITORS and not value.path:
-            taken += [(n, None) for n in positional(made)[:1] or [keyword(made, "messages")] if n]
+            given = next(iter(positional(made)), keyword(made, "messages"))
+            taken += [(given, None)] if given else []
         for insertion in insertions(self._graph, value):
             loop = self._converting_loop(value, insertion.node)
             source = items_source(loop) if loop else None

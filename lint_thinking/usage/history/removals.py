@@ -7,10 +7,7 @@ from collections.abc import Iterator
 
 from lint_thinking.facts.conversation import Change, Kind
 from lint_thinking.flow.control import conditions, enclosing, extent, loops_around
-from lint_thinking.flow.evaluation.evaluator import Evaluator
 from lint_thinking.flow.lifetime import Recurs
-from lint_thinking.flow.scopes import assigned
-from lint_thinking.flow.values import Value
 from lint_thinking.flow.writes import Write, keyword, positional
 from lint_thinking.syntax.tree import Node
 from lint_thinking.usage.blocks.kinds import insertions
@@ -18,9 +15,17 @@ from lint_thinking.usage.blocks.samples import MESSAGES
 from lint_thinking.usage.blocks.trial import Trial, unit_of
 from lint_thinking.usage.history.history import History
 from lint_thinking.usage.history.lineage import Edge
+from lint_thinking.usage.history.positions import (
+    SIZE,
+    bound_of,
+    complement,
+    is_from_end,
+    is_over_a_limit,
+    is_saved_length,
+    moves,
+)
 from lint_thinking.usage.wording import quoted
 
-SIZE = re.compile(r"\blen\(|token|budget|limit|max|size|chars", re.IGNORECASE)
 _SIGNED_COMPACTION = re.compile(r"""["']compaction["']|compaction=|CompactionBlock""")
 
 
@@ -53,33 +58,6 @@ def _surroundings(history: History, node: Node) -> Node:
     return node.statement if history.lifetime.holds_event(block) else block
 
 
-def bound_of(node: Node, history: History) -> int | None:
-    """A slice's bound or an index, if it is a fixed number."""
-    if not node:
-        return 0
-    outcomes = _Local(history.graph).evaluate(node)
-    numbers = [o.value for o in outcomes if type(o.value) is int]
-    return max(numbers, key=abs) if numbers and len(numbers) == len(outcomes) else None
-
-
-class _Local(Evaluator):
-    looks_outside = False
-
-
-def is_saved_length(history: History, node: Node) -> bool:
-    """Whether a position marks where the newest messages begin."""
-    bindings = history.graph.scopes.reaching(node) if node.kind == "name" else []
-    given = [assigned(binding) for binding in bindings] or [node]
-    texts = [value.text if value else "" for value in given if not (value and value.text == "None")]
-    return bool(texts) and all(re.fullmatch(r"len\([\w.]+\)( ?- ?1)?", text) for text in texts)
-
-
-def is_from_end(node: Node) -> bool:
-    return node.kind == "negative" or (
-        node.kind == "const" and type(node.value) is int and node.value < 0
-    )
-
-
 def _by_copy(history: History) -> Iterator[tuple[Kind, Node]]:
     edges = history.edges_from_history()
     for edge in edges:
@@ -94,28 +72,6 @@ def _by_copy(history: History) -> Iterator[tuple[Kind, Node]]:
                 yield "deleted", made
         elif edge.loop and edge.derived is not edge.source:
             yield from _filtered(history, edge, edge.loop)
-
-
-def complement(history: History, tail: Node) -> Node | None:
-    """The slice that carries on where `tail` starts, if it is sent too."""
-    heads = (v.node for v in history.lists if v.node.kind == "slice" and v.node.scope is tail.scope)
-    return next(
-        (
-            h
-            for h in heads
-            if h.kids[2]
-            and h.kids[2].text in tail.kids[1].text
-            and h is not tail
-            and _adjoins(h.kids[2], tail.kids[1])
-        ),
-        None,
-    )
-
-
-def _adjoins(upper: Node, lower: Node) -> bool:
-    return upper.text == lower.text or lower.text.replace(" ", "") == f"{upper.text}+1".replace(
-        " ", ""
-    )
 
 
 def _sliced(history: History, edge: Edge, edges: list[Edge]) -> Iterator[tuple[Kind, Node]]:
@@ -152,46 +108,8 @@ def _sliced(history: History, edge: Edge, edges: list[Edge]) -> Iterator[tuple[K
 
 
 def _mentions_system(node: Node) -> bool:
-    return "system" in (
-        node.scope if node.scope.kind == "function" else node.statement
-    ).text.lower() and (
-        any("system" in test.text.lower() for test in conditions(node))
-        or "system" in node.statement.text.lower()
-    )
-
-
-def moves(history: History, bound: Node) -> bool:
-    """Whether a position depends on the length of the history, and so moves on as it grows."""
-    queue, seen = [bound], {bound}
-    for node in queue:
-        if any(is_from_end(part) for part in node.walk() if part.parent.kind != "index"):
-            return True
-        sizes = [
-            p
-            for p in node.walk()
-            if p.kind == "binary" and p.value == "-" and "len(" in p.kids[0].text
-        ]
-        if sizes:
-            return True
-        for part in node.walk():
-            bindings = history.graph.scopes.reaching(part) if part.kind == "name" else []
-            more = [
-                b.parent.kids[-1]
-                for b in bindings
-                if b.kind == "bind" and b.parent.kind == "assign"
-            ]
-            more += [b.parent.kids[1] for b in bindings if b.parent.kind == "for"]
-            for binding in bindings:
-                if binding.parent.kind == "augment" and any(
-                    SIZE.search(t.text) and ">" in t.text for t in conditions(binding)
-                ):
-                    return True
-            links = history.graph.callees(part) if part.kind == "call" else []
-            more += [r.kids[0] for k in links for r in k.function.walk() if r.kind == "return"]
-            queue += [each for each in more if each not in seen and len(seen) < 40]
-            seen.update(more)
-    cause = history.changes().find(bound) if history.reply_stores else None
-    return bool(cause and not cause.doubt and cause.what.endswith("changed"))
+    """Whether a cut is about a leading system message, which is no turn."""
+    return any("system" in part.text.lower() for part in (node.statement, *conditions(node)))
 
 
 def _filtered(history: History, edge: Edge, loop: Node) -> Iterator[tuple[Kind, Node]]:
@@ -222,7 +140,7 @@ def _filtered(history: History, edge: Edge, loop: Node) -> Iterator[tuple[Kind, 
     if edge.derived in history.stored and history.reply_stores and added[0].text == unit.subject:
         if not history.scene.sieves.strips_thinking(code):
             yield "deleted", code if code.kind == "comp" else tests[0]
-    elif history.reply_stores and any(is_changing(history, node) for node in outside):
+    elif history.reply_stores and any(map(history.cause_of, outside)):
         yield "deleted", code if code.kind == "comp" else tests[0]
 
 
@@ -236,23 +154,16 @@ def _is_setting(history: History, node: Node, code: Node) -> bool:
     )
 
 
-def is_changing(history: History, node: Node) -> bool:
-    cause = history.changes().find(node)
-    return bool(cause and not cause.doubt)
-
-
 def _in_place(history: History) -> Iterator[tuple[Kind, Node]]:
     for value, write in history.writes():
-        kind = removed_by(write, history)
-        limited = any(
-            SIZE.search(test.text) and ">" in test.text for test in conditions(write.node)
-        )
-        if kind and (limited or (value in history.stored and not _is_undo(history, value, write))):
-            if not _mentions_system(write.node) or limited:
-                yield kind, write.node
+        kind = _removed_by(write, history)
+        undoes = write.action == "remove" and enclosing(write.node, "handler")
+        lasts = value in history.stored and not undoes and not _mentions_system(write.node)
+        if kind and (lasts or is_over_a_limit(write.node)):
+            yield kind, write.node
 
 
-def removed_by(write: Write, history: History) -> Kind | None:
+def _removed_by(write: Write, history: History) -> Kind | None:
     where = write.where
     if write.action == "popleft":
         return "truncated"
@@ -272,23 +183,16 @@ def removed_by(write: Write, history: History) -> Kind | None:
     return None
 
 
-def _is_undo(history: History, value: Value, write: Write) -> bool:
-    """Taking back a message after its request failed."""
-    return enclosing(write.node, "handler") is not None and write.action == "remove"
-
-
 def _is_saved(node: Node) -> bool:
     return any(outer.name in ("dump", "dumps") for outer in node.ancestors())
 
 
 def _by_bound(history: History) -> Iterator[tuple[Kind, Node]]:
     for value in history.stored if history.is_resumed else ():
-        for part in (holder.parent for holder in history.graph.holders(value)):
-            if part.kind == "slice" and is_from_end(part.kids[1]) and _is_saved(part):
-                if re.search(r"write|dump\(", part.statement.text):
-                    yield "truncated", part
-    for value in history.bearing:
-        made = value.node
+        slices = (n.parent for n in history.graph.holders(value) if n.parent.kind == "slice")
+        tails = (part for part in slices if is_from_end(part.kids[1]) and _is_saved(part))
+        yield from (("truncated", t) for t in tails if re.search(r"write|dump\(", t.statement.text))
+    for made in (value.node for value in history.bearing):
         if made.kind == "call" and made.name == "deque":
             limit = keyword(made, "maxlen") or next(iter(positional(made)[1:]), None)
             if limit is not None and limit.text != "None":

@@ -12,7 +12,8 @@ from lint_thinking.syntax.tree import Node, Tree
 from lint_thinking.usage.blocks.samples import MESSAGES
 from lint_thinking.usage.blocks.trial import Trial, Unit, unit_of
 from lint_thinking.usage.history.hoisting import WHAT, gathers_system_text
-from lint_thinking.usage.history.removals import is_from_end, removal
+from lint_thinking.usage.history.positions import is_from_end
+from lint_thinking.usage.history.removals import removal
 
 #: A name is too little for a finding, but enough to say that a spot was held back.
 _HISTORY_NAME = re.compile(r"_*(\w+_)?(messages|msgs|history|conversation|turns)")
@@ -56,15 +57,10 @@ def _removals(node: Node) -> Iterator[Change]:
         where = write.where
         if write.action == "cut" and where and where.kids[2]:
             yield removal("deleted" if where.kids[1] else "truncated", write.node)
-        elif (
-            write.action in ("pop", "delete")
-            and where
-            and isinstance(where.value, int)
-            and where.value >= 0
-        ):
+        elif write.action in ("pop", "delete") and where and where.text.isdigit():
             yield removal("deleted" if where.value else "truncated", write.node)
     part = node.parent
-    if part.kind == "slice" and node is part.kids[0] and is_from_end(part.kids[1]):
-        if part.statement.kind in ("return", "assign") and part.parent.kind != "clause":
-            keeps_head = re.search(rf"{re.escape(node.text)}\[(:\w+|0)\]", part.statement.text)
-            yield removal("deleted" if keeps_head else "truncated", part)
+    is_tail = part.kind == "slice" and node is part.kids[0] and is_from_end(part.kids[1])
+    if is_tail and part.statement.kind in ("return", "assign") and part.parent.kind != "clause":
+        keeps_head = re.search(rf"{re.escape(node.text)}\[(:\w+|0)\]", part.statement.text)
+        yield removal("deleted" if keeps_head else "truncated", part)

@@ -10,12 +10,11 @@ from lint_thinking.flow.scopes import assigned
 from lint_thinking.flow.values import Value
 from lint_thinking.flow.writes import ITEMS, Write, stored
 from lint_thinking.syntax.tree import Node
-from lint_thinking.usage.history.edits import accesses_of, added_around, mentions_cache, parts_of
+from lint_thinking.usage.history.aliases import accesses_of, added_around, mentions_cache, parts_of
 from lint_thinking.usage.history.history import History
-from lint_thinking.usage.history.lineage import Edge
 from lint_thinking.usage.history.payload import holds_thinking, roles_of
-from lint_thinking.usage.history.removals import bound_of, is_from_end
-from lint_thinking.usage.wording import note, quoted
+from lint_thinking.usage.history.positions import is_from_end
+from lint_thinking.usage.wording import quoted
 
 
 def transients(history: History) -> Iterator[Change]:
@@ -25,16 +24,12 @@ def transients(history: History) -> Iterator[Change]:
         if history.keeps_reply(send) and (history.carries_thinking(send) or not history.replays)
         for v in send.lists
     }
-    copies = [v for v in history.bearing if v in kept and not _feeds_a_stored_list(history, v)]
+    copies = [v for v in history.bearing if v in kept and not history.feeds_a_stored_list(v)]
     for node in (*_appended(history, copies), *_injected(history, copies), *_popped(history)):
         what = (
             f"{quoted(node)} is sent once and is gone from the next request, while the reply stays"
         )
         yield Change("transient", node.at, what)
-
-
-def _feeds_a_stored_list(history: History, value: Value) -> bool:
-    return value in history.lineage.closure(history.stored)
 
 
 def _appended(history: History, copies: list[Value]) -> Iterator[Node]:
@@ -157,79 +152,3 @@ def _same_round(history: History, first: Node, second: Node) -> bool:
 
 def _takes_the_newest(write: Write) -> bool:
     return write.action in ("pop", "delete") and (write.where is None or write.where.text == "-1")
-
-
-def gaps(history: History) -> Iterator[Change]:
-    """Thinking that is left out, while earlier blocks stay or it is sent again later."""
-    sieves = history.scene.sieves
-    stripping = [e for e in history.edges_from_history() if _strips(history, e)]
-    stripped = {edge.derived for edge in stripping}
-    keeping = [send for send in history.sends if history.keeps_reply(send)]
-    whole = any(
-        not history.stored.keys().isdisjoint(
-            history.lineage.closure(s.sent, stripped | (history.lists.keys() - s.lists.keys()))
-        )
-        for s in keeping
-    )
-    for edge in stripping:
-        if edge.loop and _is_middle(history, edge.node):
-            yield _gap(
-                extent(edge.loop),
-                "takes thinking out of middle turns while earlier ones keep theirs",
-            )
-        elif (
-            whole
-            and not _feeds_a_stored_list(history, edge.derived)
-            and edge.source.node.kind != "slice"
-        ):
-            if any(edge.derived in send.lists for send in keeping):
-                uses = [
-                    n
-                    for n in history.graph.holders(edge.derived)
-                    if n.kind == "call" and n.scope is not edge.derived.node.scope
-                ]
-                place = uses[0] if uses else edge.derived.node
-                if not any(
-                    enclosing(node, "handler")
-                    and "400"
-                    in enclosing(node, "handler").text
-                    + "400" * ("BadRequest" in enclosing(node, "handler").kids[0].text)
-                    for node in (place,)
-                ):  # type: ignore[union-attr]
-                    yield _gap(
-                        place, "leaves thinking out of some requests, and later ones send it again"
-                    )
-    for value in history.stored:
-        for holder in history.graph.holders(value):
-            part = holder.parent
-            if part.kind == "slice" and part.parent.kind == "for" and _is_middle(history, part):
-                if sieves.strips_thinking(part.parent):
-                    yield _gap(
-                        part, "takes thinking out of middle turns while earlier ones keep theirs"
-                    )
-
-
-def _strips(history: History, edge: Edge) -> bool:
-    sieves, made = history.scene.sieves, edge.derived.node
-    if edge.derived.original and made.scope not in history.lifetime.events:
-        return sieves.strips_thinking(made.scope)
-    return edge.loop is not None and sieves.strips_thinking(extent(edge.loop))
-
-
-def _is_middle(history: History, node: Node) -> bool:
-    if node.kind != "slice" or not node.kids[2]:
-        return False
-    start = bound_of(node.kids[1], history)
-    return is_from_end(node.kids[1]) or (start is not None and start > 1)
-
-
-def _gap(node: Node, what: str) -> Change:
-    return Change("thinking gap", node.at, f"{quoted(node)} {what}")
-
-
-def url_sources(history: History) -> Iterator[Change]:
-    for part in parts_of(history) if history.reply_stores else ():
-        given = {entry.key: entry.node for entry in part.entries}
-        if "url" in given and "type" in given and given["type"].value == "url":
-            what = "an image or document is sent by URL and stays in the conversation"
-            yield Change("url source", part.node.at, what, (note(given["url"], "the address"),))

@@ -106,7 +106,7 @@ def _filter(
         offered - keeps,
         requests,
         replayed,
-        emptiness and emptiness.at,
+        emptiness.at if emptiness else None,
         _widening(sieve),
     )
 

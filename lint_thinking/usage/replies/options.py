@@ -22,7 +22,7 @@ def dropped_options(scene: Scene, call: ApiCall) -> Iterator[Handling]:
     requests = tuple(variant.request for variant in scene.variants[call])
     for value in call.values(graph, "thinking"):
         if value.kind == "dict" and _is_rebuilt(graph, value):
-            what = "the caller's `thinking` is rebuilt from a fixed list of keys, so `block_binding` is lost"
+            what = "the caller's `thinking` is rebuilt key by key, without `block_binding`"
             yield Handling("option dropped", value.node.at, what, requests)
     for body in (
         v for node, path in call.expressions("thinking") if path for v in graph.values(node)

@@ -139,10 +139,8 @@ def _is_displayed(scene: Scene, node: Node, depth: int) -> bool:
             return False
         if outer.kind == "call" and outer.parent.kind == "do":
             return (
-                outer.name not in MUTATORS
-                and not scene.graph.callees(outer)
-                or "print" in "".join(k.function.text for k in scene.graph.callees(outer))
-            )
+                outer.name not in MUTATORS and not scene.graph.callees(outer)
+            ) or "print" in "".join(k.function.text for k in scene.graph.callees(outer))
         if outer.kind == "assign" and outer.kids[0].kind == "bind" and depth:
             return any(
                 _is_displayed(scene, use, depth - 1)

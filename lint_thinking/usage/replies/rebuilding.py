@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from os.path import commonprefix
 
 from lint_thinking.facts.replies import Handling
 from lint_thinking.flow.control import enclosing, loops_around
@@ -20,9 +19,10 @@ from lint_thinking.usage.relevance import serves_another_vendor
 from lint_thinking.usage.scene import Scene
 from lint_thinking.usage.wording import note, quoted
 
-_EDITING = ("strip", "lstrip", "rstrip", "replace", "sub", "shorten", "lower", "join")
+_EDITING = ("strip", "lstrip", "rstrip", "replace", "sub", "shorten", "lower")
 _SIGNATURE = re.compile(
-    r"""signature_delta|SignatureDelta|delta\W{1,8}(get\W{1,3})?signature|["']signature["'] in|hasattr\([^)]*signature"""
+    r"""signature_delta|SignatureDelta|delta\W{1,8}(get\W{1,3})?signature"""
+    r"""|["']signature["'] in|hasattr\([^)]*signature"""
 )
 
 
@@ -36,8 +36,7 @@ def without_thinking(history: History) -> Iterator[Handling]:
     requests = tuple(request for send in keeping for request in send.requests)
     own = [p for p in places if not serves_another_vendor(p.tree.path, p.tree.text.encode())]
     if own:
-        request_path = keeping[0].call.site.tree.path
-        place = max(own, key=lambda node: len(commonprefix([node.tree.path, request_path])))
+        place = history.nearest(own)
         others = tuple(note(other, "and here") for other in own if other.scope is not place.scope)
         what = "a turn with tool calls is rebuilt without its thinking blocks"
         yield Handling("rebuilt without thinking", place.at, what, requests, others)
@@ -89,12 +88,10 @@ def _signature_fault(scene: Scene, block: Value) -> str | None:
 
 
 def _rewrites(value: Node) -> bool:
-    return (
-        value.kind in ("slice", "const")
-        and bool(value.value or value.kids)
-        or (value.kind == "call" and value.name in _EDITING[:-1])
-        or (value.kind in ("binary", "text") and any(kid.kind == "slice" for kid in value.kids))
-    )
+    if value.kind in ("binary", "text"):
+        return any(kid.kind == "slice" for kid in value.kids)
+    edited = value.kind == "call" and value.name in _EDITING
+    return edited or value.kind == "slice" or (value.kind == "const" and bool(value.value))
 
 
 def _edit_of(scene: Scene, text: Value, block: Value) -> Node | None:
@@ -161,7 +158,7 @@ def _split_from(scene: Scene, insertion: Insertion) -> set[Value]:
     loops += [
         each.loop for value in lists for _, each in scene.kinds.upstream(value, seen) if each.loop
     ]
-    sources = (source for loop in loops if (source := items_source(loop)))
+    sources = filter(None, map(items_source, loops))
     return {
         v for source in sources for v in graph.values(source) if scene.replies.part(v) == "content"
     }
@@ -223,10 +220,11 @@ def kept_only_with_text(tree: Tree) -> Iterator[Handling]:
     """A signed block that is put together from its parts only `if text:`."""
     pairs = [word.parent for word in tree.named("const", "signature") if word.parent.kind == "pair"]
     for pair in pairs if "signature_delta" in tree.text else ():
-        arm = enclosing(pair, "arm")
-        texts = [p.kids[1].text for p in pair.parent.kids if p.kids[0].value in (THINKING, "text")]
+        arm, block = enclosing(pair, "arm"), pair.parent
+        if arm is None or "delta" in block.text or pair.kids[1].kind == "const":
+            continue
+        texts = [p.kids[-1].text for p in block.kids if p.kids[0].value in (THINKING, "text")]
         alone = sum(other.scope is pair.scope for other in pairs) == 1
-        if arm and alone and arm is arm.parent.kids[-1] and arm.kids[0].text in texts:
-            if "delta" not in pair.parent.text and pair.kids[1].kind != "const":
-                what = "a signed thinking block is kept only when it has text"
-                yield Handling("empty skipped", arm.kids[0].at, what)
+        if alone and arm is arm.parent.kids[-1] and arm.kids[0].text in texts:
+            what = "a signed thinking block is kept only when it has text"
+            yield Handling("empty skipped", arm.kids[0].at, what)

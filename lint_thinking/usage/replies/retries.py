@@ -13,7 +13,8 @@ from lint_thinking.usage.routes.call import ApiCall
 from lint_thinking.usage.scene import Scene
 
 _BAD_REQUEST = re.compile(
-    r"""BadRequest|\b400\b|ValidationException|invalid_request|bound to a|["'][^"'\n]*(signature|thinking)[^"'\n]*["'] (not )?in"""
+    r"""BadRequest|\b400\b|ValidationException|invalid_request|bound to a"""
+    r"""|["'][^"'\n]*(signature|thinking)[^"'\n]*["'] (not )?in"""
 )
 _REPORTS = re.compile(
     r"print\w*|debug|info|warn\w*|error|exception|critical|log\w*|echo|emit\w*|notify\w*|record\w*"
@@ -45,7 +46,7 @@ def retries(scene: Scene, call: ApiCall) -> Iterator[Handling]:
                     ),
                 ]
                 if not _reports(told) and not _caller_reports(scene, code):
-                    what = "a 400 is caught and the request is retried without thinking, with nothing logged"
+                    what = "a 400 is retried without thinking, and nothing is logged"
                     yield Handling("silent retry", branch.at, what, requests)
             elif branch.name == "BadRequestError" and not _changes_anything(scene, code, site):
                 yield Handling(
@@ -165,7 +166,7 @@ def _caller_reports(scene: Scene, code: Node) -> bool:
         if n not in code
     ]
     return any(
-        arm.kind == "arm" and _reports([arm]) or arm.kind == "return"
+        (arm.kind == "arm" and _reports([arm])) or arm.kind == "return"
         for n in readers
         for arm in (n.parent, n.parent.parent)
     )

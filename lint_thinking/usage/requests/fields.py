@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from lint_thinking.flow.evaluation import contents
+from lint_thinking.flow.evaluation import contents, sequences
 from lint_thinking.flow.evaluation.evaluator import Evaluator
 from lint_thinking.flow.evaluation.outcomes import (
     ABSENT,
@@ -95,13 +95,13 @@ class FieldEvaluator(Evaluator):
         )
 
     def listed(self, outcomes: list[Outcome]) -> list[Outcome]:
-        """Turn each list into a tuple of places, as `contents.sequence` does."""
+        """Turn each list into a tuple of places, as `sequences.sequence` does."""
         return bounded(self._listed(outcomes))
 
     def _listed(self, outcomes: list[Outcome]) -> Iterator[Outcome]:
         for outcome in outcomes:
             if contents.is_container(outcome.value):
-                for way in under(outcome.when, contents.sequence(self, outcome.value)):
+                for way in under(outcome.when, sequences.sequence(self, outcome.value)):
                     yield outcome._replace(value=way.value, when=way.when)
             else:
                 yield outcome

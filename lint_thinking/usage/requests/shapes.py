@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from lint_thinking.facts.request import Marker, Turn
-from lint_thinking.flow.evaluation import contents
+from lint_thinking.flow.evaluation import contents, sequences
 from lint_thinking.flow.evaluation.outcomes import (
     ABSENT,
     Outcome,
@@ -149,6 +149,6 @@ def plain(ev: FieldEvaluator, value: Any) -> Any:
     if isinstance(value, Ref) and contents.is_container(value):
         if value.value.kind not in ("list", "tuple"):
             return Marker.OBJECT
-        ways = contents.is_filled(ev, value)
+        ways = sequences.is_filled(ev, value)
         return Marker.FILLED if any(way.value for way in ways) else ()
     return Marker.UNKNOWN if isinstance(value, (Ref, Unknown)) else value

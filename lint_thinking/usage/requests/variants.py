@@ -235,7 +235,7 @@ class _Fields:
         site = outcome.site
         joint = [when for way in self._ways if (when := both(way, outcome.when)) is not None]
         for when in joint[:3]:
-            value = Marker.UNKNOWN if DOUBT <= when else shapes.plain(self._ev, outcome.value)
+            value = Marker.UNKNOWN if when >= DOUBT else shapes.plain(self._ev, outcome.value)
             numbered = frozenset((self._number(p), self._number((w,))) for p, w in when - DOUBT)
             at = (site or self._call.site).at
             yield Choice(value, at, numbered, spans.written_value(site), spans.removal(site))

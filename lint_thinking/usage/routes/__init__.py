@@ -11,8 +11,23 @@ from lint_thinking.usage.routes.call import ApiCall
 
 #: Methods of replies, streams and blocks that give the same data in another form.
 SAME_DATA = frozenset(
-    "model_dump model_dump_json to_dict to_json to_param dict json parse get_final_message "
-    "until_done iter_lines aiter_lines iter_sse aiter_sse removeprefix".split()
+    [
+        "model_dump",
+        "model_dump_json",
+        "to_dict",
+        "to_json",
+        "to_param",
+        "dict",
+        "json",
+        "parse",
+        "get_final_message",
+        "until_done",
+        "iter_lines",
+        "aiter_lines",
+        "iter_sse",
+        "aiter_sse",
+        "removeprefix",
+    ]
 )
 
 _ROUTES = (sdk.find, http.find, bedrock.find, litellm.find, langchain.find)

@@ -35,8 +35,8 @@ class ChatModelCall(ApiCall):
     def slots(self, field: str) -> list[Slot]:
         if field == "messages":
             sends = self.site.name in _SENDING
-            given = self.invocation.positional[:1] or [self.invocation.keywords.get("input")]
-            return [Slot((node,), ()) for node in given if node and sends]
+            given = next(iter(self.invocation.positional), self.invocation.keywords.get("input"))
+            return [Slot((given,), ())] if given and sends else []
         found = []
         for step in dict.fromkeys((*self.chain, self.invocation)):
             by_position = {"bind_tools": "tools", "init_chat_model": "model"}.get(step.site.name)

@@ -1,0 +1,1 @@
+"""Why an expression can give different values from one event to the next."""
