@@ -51,6 +51,13 @@ def serves_another_vendor(path: str, data: bytes) -> bool:
     return not (makes_requests(data) or _handles_signatures(data) or b"nthropic(" in data)
 
 
+def names_another_vendor(name: str) -> bool:
+    """For a class name such as `OpenAIProvider`."""
+    words = name.replace("OpenAI", "Openai").replace("OpenRouter", "Openrouter")
+    spaced = re.sub("(?=[A-Z])", " ", words).lower()
+    return bool(_OTHER_VENDOR.search(spaced)) and not _THIS_VENDOR.search(name)
+
+
 def reads_transformations(data: bytes) -> bool:
     word = b"input_transformations"
     return word in data and any(word in line.partition(b"#")[0] for line in data.splitlines())

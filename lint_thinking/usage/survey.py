@@ -7,9 +7,11 @@ import re
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 
 from lint_thinking.facts import Facts
 from lint_thinking.facts.conversation import Change, Conversation
+from lint_thinking.facts.replies import Handling
 from lint_thinking.findings import Location
 from lint_thinking.flow.graph import Graph
 from lint_thinking.flow.program import SOURCE_BUDGET, Program
@@ -58,6 +60,7 @@ def survey(sources: Sources, options: Options) -> Facts:
             if start := _starting_files(sources, searched, options, tests=paths is tests):
                 graph = Graph(Program(sources, start, searched, foreign), routes.SAME_DATA)
                 _Survey(graph, options, facts).run()
+    facts.handlings = _merged(facts.handlings)
     facts.watches_transformations = any(
         map(relevance.reads_transformations, map(sources.data, sources.paths))
     )
@@ -87,6 +90,18 @@ def _starting_files(
         matters = relevance.surely_matters
     found = [p for p, data in texts.items() if matters(data) or any(w in data for w in wrappers)]
     return sorted(found, key=lambda path: len(texts[path]))
+
+
+def _merged(handlings: list[Handling]) -> list[Handling]:
+    """One for each place, with every request that it reaches."""
+    found: dict[tuple[str, Location], Handling] = {}
+    for handling in handlings:
+        first = found.setdefault((handling.kind, handling.at), handling)
+        if first is not handling:
+            found[handling.kind, handling.at] = replace(
+                first, requests=first.requests + handling.requests
+            )
+    return list(found.values())
 
 
 def _distinct(changes: list[Change]) -> tuple[Change, ...]:

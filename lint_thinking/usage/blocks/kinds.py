@@ -42,15 +42,22 @@ def insertions(graph: Graph, value: Value) -> list[Insertion]:
         node = stored(write)
         if node and write.key == ITEMS and write.action != "augment":
             found.append((node, write.merges))
-    made = value.node
-    return [
-        Insertion(node, merges, next((k for k in loops_around(node) if _outlasts(made, k)), None))
-        for node, merges in found
-    ]
+    return [Insertion(node, merges, _loop_of(graph, node, value.node)) for node, merges in found]
 
 
-def _outlasts(made: Node, loop: Node) -> bool:
-    return made is extent(loop) or made not in extent(loop)
+def _loop_of(graph: Graph, node: Node, made: Node) -> Node | None:
+    loops = loops_around(node)
+    if not loops and node.scope.kind == "function" and node.scope is not made.scope:
+        links = graph.callers(node.scope)
+        loops = loops_around(links[0].site) if len(links) == 1 else []
+    return next((loop for loop in loops if made is extent(loop) or made not in extent(loop)), None)
+
+
+def sites_in(graph: Graph, node: Node, code: Node) -> list[Node]:
+    """`node` if it is in `code`, or else the calls there of the helper that holds it."""
+    if node in code or node.scope.kind != "function":
+        return [node] if node in code else []
+    return [link.site for link in graph.callers(node.scope) if link.site in code]
 
 
 def items_source(loop: Node) -> Node | None:
@@ -148,7 +155,7 @@ class BlockKinds:
     def feeds(sieve: Sieve, kind: str, node: Node) -> bool:
         """Whether a block of this type gets into the list that `node` is added to."""
         uses = [use for use in sieve.uses(kind) if use.member in (None, "type")]
-        if any(use.top in node or node in use.top for use in uses):
+        if any(use.gives(node) for use in uses):
             return True
         loose = any(sink_of(use.top) is None and not use.overwritten for use in uses)
         return loose and sieve.trial(kind).may_reach(node)

@@ -45,6 +45,9 @@ class Use(NamedTuple):
     #: It goes into a variable that the next item overwrites.
     overwritten: bool = False
 
+    def gives(self, value: Node) -> bool:
+        return self.top in value or value in self.top or self.node in value
+
 
 def unit_of(loop: Node) -> Unit | None:
     target, source = loop.kids[:2]

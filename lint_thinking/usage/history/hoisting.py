@@ -17,7 +17,7 @@ from lint_thinking.flow.control import (
 from lint_thinking.flow.graph import Graph
 from lint_thinking.flow.lifetime import Recurs
 from lint_thinking.syntax.tree import Node
-from lint_thinking.usage.blocks.kinds import insertions, items_source
+from lint_thinking.usage.blocks.kinds import insertions, items_source, sites_in
 from lint_thinking.usage.blocks.samples import MESSAGES
 from lint_thinking.usage.blocks.trial import Trial, Unit, unit_of
 from lint_thinking.usage.history.history import History
@@ -59,7 +59,8 @@ def drops_system_messages(graph: Graph, edge: Edge) -> bool:
     unit = unit_of(edge.loop) if edge.loop else None
     if unit is None:
         return False
-    added = [each.node for each in insertions(graph, edge.derived) if each.node in unit.code]
+    nodes = (each.node for each in insertions(graph, edge.derived))
+    added = [site for node in nodes for site in sites_in(graph, node, unit.code)]
     system, user = (Trial(graph, unit, MESSAGES[role]) for role in ("system", "user"))
     return any(map(user.may_reach, added)) and not any(map(system.may_reach, added))
 

@@ -7,9 +7,10 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from lint_thinking.facts.request import Request
-from lint_thinking.flow.calls import Link
+from lint_thinking.flow.calls import Link, is_method
 from lint_thinking.flow.control import extent, loops_around
 from lint_thinking.flow.evaluation.outcomes import Frame
+from lint_thinking.flow.graph import Graph
 from lint_thinking.flow.values import Value
 from lint_thinking.flow.writes import keyword, positional
 from lint_thinking.syntax.tree import Node
@@ -64,6 +65,13 @@ def _is_stray_option(value: Value) -> bool:
     return value.kind == "opaque" and value.path[-1:] == ("messages",) and given
 
 
+def _is_fresh_in(graph: Graph, value: Value, scope: Node) -> bool:
+    """Whether a list comes straight from a plain function that `scope` calls."""
+    maker = value.node.scope
+    plain = maker.kind == "function" and not is_method(maker)
+    return plain and any(link.site.scope is scope for link in graph.callers(maker))
+
+
 class Lineage:
     def __init__(self, scene: Scene) -> None:
         self._scene, self._graph = scene, scene.graph
@@ -114,19 +122,19 @@ class Lineage:
 
     def _converting_loop(self, value: Value, node: Node) -> Node | None:
         """The outermost loop that fills a list from the messages of another."""
-        sites = [node]
-        if node.scope is not value.node.scope and node.scope.kind == "function":
+        made, sites = value.node, [node]
+        if node.scope is not made.scope and node.scope.kind == "function":
             links = self._graph.callers(node.scope)
-            sites = [*(k.site for k in links if k.site.scope is value.node.scope), node]
+            sites = [*(link.site for link in links if link.site.scope is made.scope), node]
         for site in sites:
+            # A loop that adds new messages to a list held elsewhere converts nothing.
+            local = site.scope in (made, made.scope) or _is_fresh_in(self._graph, value, site.scope)
             for loop in reversed(loops_around(site)):
-                code = extent(loop)
-                outlasts = value.node is code or value.node not in code
-                unit = unit_of(loop)
-                local = site.scope in (value.node, value.node.scope) or (
-                    unit and node.text == unit.subject
+                code, unit = extent(loop), unit_of(loop)
+                fills = (made is code or made not in code) and (
+                    local or (unit and node.text == unit.subject)
                 )
-                if outlasts and local and not self._sends(code, 3) and self._takes_messages(loop):
+                if fills and not self._sends(code, 3) and self._takes_messages(loop):
                     return loop
         return None
 

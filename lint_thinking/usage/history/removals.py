@@ -30,11 +30,16 @@ _SIGNED_COMPACTION = re.compile(r"""["']compaction["']|compaction=|CompactionBlo
 
 
 def removals(history: History) -> Iterator[Change]:
+    compacts = any(c.sent for request in history.requests for c in request.choices("compaction"))
     for kind, node in (*_by_copy(history), *_in_place(history), *_by_bound(history)):
         lasting = node.name == "deque" or _is_saved(node)
         recurs = Recurs.YES if lasting else history.lifetime.recurs(node)
         scope = node.scope if node.scope.kind == "function" else node.statement.parent
-        if not recurs or _SIGNED_COMPACTION.search(scope.text):
+        if (
+            not recurs
+            or (compacts and kind == "truncated")
+            or _SIGNED_COMPACTION.search(scope.text)
+        ):
             continue
         if history.scene.sieves.strips_thinking(_surroundings(history, node)):
             continue

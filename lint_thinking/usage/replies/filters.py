@@ -82,7 +82,7 @@ def _kept(scene: Scene, sieve: Sieve, insertion: Insertion, kinds: frozenset[str
             uses = sieve.uses(kind)
             if reached and sieve.thinking_test and not sieve.trial("text").may_reach(node):
                 yield kind
-        direct = any(use.top in node or node in use.top for use in uses)
+        direct = any(use.gives(node) for use in uses)
         if direct or (reached and any(sink_of(use.top) is None for use in uses)):
             yield kind
 

@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator
 
 from lint_thinking.facts.replies import Handling
+from lint_thinking.flow.classes import class_of
 from lint_thinking.flow.control import enclosing, loops_around
 from lint_thinking.flow.values import Value
 from lint_thinking.flow.writes import ITEMS, stored
@@ -15,7 +16,11 @@ from lint_thinking.usage.blocks.samples import THINKING
 from lint_thinking.usage.blocks.sieves import Sieve
 from lint_thinking.usage.history.history import History
 from lint_thinking.usage.history.payload import is_accumulated
-from lint_thinking.usage.relevance import serves_another_vendor
+from lint_thinking.usage.relevance import (
+    makes_requests,
+    names_another_vendor,
+    serves_another_vendor,
+)
 from lint_thinking.usage.scene import Scene
 from lint_thinking.usage.wording import note, quoted
 
@@ -34,7 +39,7 @@ def without_thinking(history: History) -> Iterator[Handling]:
         return
     keeping = [send for send in history.sends if history.keeps_reply(send)] or history.sends
     requests = tuple(request for send in keeping for request in send.requests)
-    own = [p for p in places if not serves_another_vendor(p.tree.path, p.tree.text.encode())]
+    own = [p for p in places if not _is_another_vendors(p)]
     if own:
         place = history.nearest(own)
         others = tuple(note(other, "and here") for other in own if other.scope is not place.scope)
@@ -42,10 +47,22 @@ def without_thinking(history: History) -> Iterator[Handling]:
         yield Handling("rebuilt without thinking", place.at, what, requests, others)
 
 
+def _is_another_vendors(node: Node) -> bool:
+    """A turn from a sibling provider goes back to that provider."""
+    cls = class_of(node)
+    by_class = (
+        cls is not None
+        and names_another_vendor(cls.value)
+        and not makes_requests(cls.text.encode())
+    )
+    return by_class or serves_another_vendor(node.tree.path, node.tree.text.encode())
+
+
 def rebuilt_blocks(history: History) -> Iterator[Handling]:
     scene, requests = history.scene, history.requests
     for block in history.payload.thinking_literals:
-        if block.kind != "dict" or any(entry.key == "reasoningContent" for entry in block.entries):
+        converse = any(entry.key == "reasoningContent" for entry in block.entries)
+        if block.kind != "dict" or converse or _is_another_vendors(block.node):
             continue
         if fault := _signature_fault(scene, block):
             yield Handling(

@@ -90,7 +90,9 @@ def _with_helpers(scene: Scene, codes: list[Node], depth: int) -> list[Node]:
 
 def _is_about_400(scene: Scene, branch: Node, code: Node) -> bool:
     tests = [branch, *(arm.kids[0] for arm in code.walk() if arm.kind == "arm")]
-    return any(_BAD_REQUEST.search(node.text) for node in _with_helpers(scene, tests, 1))
+    return any(
+        _BAD_REQUEST.search(node.text) for node in _with_helpers(scene, tests, _HELPER_DEPTH)
+    )
 
 
 def _resends(scene: Scene, site: Node, code: Node) -> list[Node]:
