@@ -13,6 +13,7 @@ from lint_thinking.flow.values import Value
 from lint_thinking.flow.writes import ITEMS, Write, stored
 from lint_thinking.syntax.tree import Node
 from lint_thinking.usage.blocks.kinds import insertions
+from lint_thinking.usage.blocks.trial import unit_of
 from lint_thinking.usage.history.aliases import (
     Access,
     accesses_of,
@@ -217,20 +218,15 @@ def _skips_the_newest(history: History, loop: Node) -> bool:
 def _in_copies(history: History) -> Iterator[Change]:
     for edge in history.edges_from_history():
         loop = edge.loop
-        if loop is None or not (_takes_the_head(history, edge) or is_positional(history, loop)):
+        unit = unit_of(loop) if loop else None
+        if not (loop and unit and (_takes_the_head(history, edge) or is_positional(history, loop))):
             continue
-        code, graph = extent(loop), history.graph
-        originals = set(graph.field(edge.source, ITEMS))
-        added = [each.node for each in insertions(graph, edge.derived) if each.node in code]
-        rebuilt = [node for node in added if not originals.issuperset(graph.values(node))]
-        rebuilt.sort(key=lambda node: node.kind == "name")
-        if (
-            not rebuilt
-            or history.scene.sieves.strips_thinking(code)
-            or mentions_cache(history, code)
-        ):
+        added = (each.node for each in insertions(history.graph, edge.derived))
+        rebuilt = [node for node in added if node in unit.code and node.text != unit.subject]
+        if not rebuilt or history.scene.sieves.strips_thinking(unit.code):
             continue
-        if recurs := history.lifetime.recurs(code):
+        recurs = history.lifetime.recurs(unit.code)
+        if recurs and not mentions_cache(history, unit.code):
             yield _edited(rebuilt[0], recurs)
 
 
