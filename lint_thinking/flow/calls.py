@@ -299,6 +299,8 @@ class Calls:
             kind = "class" if decorated(function, "classmethod") else "instance"
             graph.classes.take_instances(function.scope, cell, kind)
             return
+        if first and parameter.name == "self" and graph.classes.take_decorated(function, cell):
+            return
         if parameter.value[0] != "*" and graph.classes.take_annotated(annotation, cell):
             return
         if default:

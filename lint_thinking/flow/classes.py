@@ -159,6 +159,27 @@ class Classes:
         if not members:
             self._graph.make(cell, "opaque", access)
 
+    def take_decorated(self, wrapper: Node, cell: Cell) -> bool:
+        """Fill a wrapper's `self` with the classes whose methods its decorator is put on."""
+        while wrapper.scope.kind == "function":
+            wrapper = wrapper.scope
+        trees = self._graph.program.mentioning(wrapper.value, r"@[\w.]*%s\b")
+        methods = [
+            f for tree in trees for f in tree.of_kind("function") if decorated(f, wrapper.value)
+        ]
+        owners = dict.fromkeys(method.scope for method in methods if method.scope.kind == "class")
+        for cls in owners:
+            self.take_instances(cls, cell)
+        return bool(owners)
+
+    def wrapper_accesses(self, cls: Node, name: str) -> Iterator[Node]:
+        """Each `self.name` in the project's decorators on this class's methods."""
+        methods = (statement for statement in cls.kids[2].kids if statement.kind == "function")
+        for decorator in dict.fromkeys(d.name for method in methods for d in method.kids[0].kids):
+            for tree in self._graph.program.mentioning(decorator, r"def %s\(") if decorator else ():
+                for function in tree.named("function", decorator):
+                    yield from (access for access in tree.named("attr", name) if access in function)
+
     def take_look_alikes(self, parameter: Node, cell: Cell) -> None:
         """Guess the class of a parameter that nothing fills, from the members that are used."""
         uses = self._graph.scopes.uses(parameter)

@@ -78,6 +78,7 @@ class Escapes:
             for access in tree.named("attr", name)
             if access.kids[0].name != "self"
         ]
+        foreign += graph.classes.wrapper_accesses(cls, name)
         for access in (*graph.classes.own_accesses(graph.classes.family(cls), name), *foreign):
             if not is_target(access) or access.parent.kind == "augment":
                 graph.cell(called(access) or access)

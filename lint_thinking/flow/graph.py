@@ -242,7 +242,9 @@ class Graph:
             value.entries = [Entry(ITEMS, element.kids[1])]
 
     def _binary(self, node: Node, cell: Cell) -> None:
-        if node.value not in ("+", "|") or any(k.kind in ("const", "text") for k in node.kids):
+        if node.value == "*" and node.kids[0].kind == "list":
+            self.make(cell, "list", node).sources = node.kids[:1]
+        elif node.value not in ("+", "|") or any(k.kind in ("const", "text") for k in node.kids):
             self._scalar(node, cell)
         else:
             self.make(cell, "list" if node.value == "+" else "dict", node).sources = node.kids

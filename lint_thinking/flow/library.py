@@ -23,7 +23,7 @@ _SAME = {
 _LISTING = frozenset(
     {"list", "tuple", "set", "frozenset", "sorted", "reversed", "deque", "islice", "chain", "cycle"}
 )
-_FILTERING = frozenset({"filter", "takewhile", "dropwhile"})
+_FILTERING = frozenset({"filter", "filterfalse", "takewhile", "dropwhile"})
 #: The position of a callable that is run with the arguments after it.
 _RUNNING = {"to_thread": 0, "run_in_executor": 1, "submit": 0, "run_sync": 0, "call_soon": 0}
 _DICT_MAKERS = frozenset({"dict", "OrderedDict", "SimpleNamespace", "replace"})

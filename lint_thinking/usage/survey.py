@@ -27,6 +27,7 @@ from lint_thinking.usage.history.hoisting import hoists
 from lint_thinking.usage.history.lineage import Lineage, Send
 from lint_thinking.usage.history.payload import Payload
 from lint_thinking.usage.history.removals import removals
+from lint_thinking.usage.history.runner import runner_changes
 from lint_thinking.usage.history.settings import settings
 from lint_thinking.usage.history.strays import strays
 from lint_thinking.usage.history.transients import transients
@@ -42,7 +43,17 @@ from lint_thinking.usage.scene import Scene
 from lint_thinking.usage.wording import note
 
 _TEST_FILE = re.compile(r"(^|/)(tests?/|test_[^/]*$|[^/]*_test\.py$|conftest\.py$)")
-_CHANGE_FINDERS = (drifts, settings, hoists, removals, edits, transients, gaps, url_sources)
+_CHANGE_FINDERS = (
+    drifts,
+    settings,
+    runner_changes,
+    hoists,
+    removals,
+    edits,
+    transients,
+    gaps,
+    url_sources,
+)
 _NEARBY_LINES = 4
 _TRANSFORMATIONS = "input_transformations"
 

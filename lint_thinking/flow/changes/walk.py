@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Iterator
 
 from lint_thinking.flow.calls import Link, is_method, own_nodes
@@ -131,7 +132,7 @@ class Walk:
             if earlier and not path and not context_of(binding.scope, context, entered=True):
                 yield from self._state.rebound(binding, earlier)
             yield from self._bound(binding, path, context)
-            if len(bindings) > 1:
+            if len(bindings) > 1 and not self._keeps_member(binding, path):
                 yield from self.each(self.deciding(binding, node), context)
         for binding in bindings:
             if binding.kind == "param":
@@ -139,6 +140,15 @@ class Walk:
             elif binding.kind == "alias" and self.asked.across_runs:
                 makers = (value.node for value in self._graph.values(node))
                 yield from self.each((made for made in makers if made.kind != "alias"), None)
+
+    def _keeps_member(self, binding: Node, path: Path) -> bool:
+        """Whether a binding only merges other keys into the dict that was there."""
+        made_by = binder(binding)
+        if not path or made_by.kind not in ("assign", "augment"):
+            return False
+        own = [value for value in self._graph.values(made_by.kids[-1]) if value.node in made_by]
+        merges = made_by.kind == "augment" or any(value.sources for value in own)
+        return merges and path[0] not in re.findall(r"\w+", made_by.kids[-1].text)
 
     _bind = _name  # The old value of an augmented assignment's target.
 

@@ -110,7 +110,8 @@ class Evaluator:
         return method(node, frame)
 
     def from_graph(self, node: Node, frame: Frame | None) -> list[Outcome]:
-        values = self.graph.values(node) if self.looks_outside or node.kind != "call" else []
+        local = node.kind != "call" or node.name in ("frozenset", "set", "tuple", "list")
+        values = self.graph.values(node) if self.looks_outside or local else []
         if len(values) != 1 or values[0].kind == "scalar":
             return self.unknown(node, frame)
         return [Outcome(Ref(values[0], frame), origin=node)]

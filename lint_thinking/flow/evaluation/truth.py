@@ -153,13 +153,21 @@ def is_instance(ev: Evaluator, value: object, classes: Node, test: Place) -> lis
     if isinstance(value, Sample):
         if names & {"dict", "Mapping", "BaseModel"} and not names & value.classes:
             return undecided((value, "is a dict"))
-        return YES if names & value.classes else NO
+        return YES if names & value.classes or _is_general(ev, classes, value) else NO
     if is_constant(value):
         return YES if type(value).__name__ in names else NO
     if isinstance(value, Ref) and value.value.kind == "dict":
         return YES if names & {"dict", "Mapping"} else NO
     point = identity(value) if isinstance(value, (Ref, Unknown)) else test
     return undecided((point, classes.text), _doubt(ev, test.node, value))
+
+
+def _is_general(ev: Evaluator, name: Node, sample: Sample) -> bool:
+    """Whether a project class holds every kind of item, telling them apart by a field."""
+    cls = ev.graph.classes.resolve(name)
+    fields = ev.graph.classes.members(cls, next(iter(sample.members))) if cls else []
+    annotations = [field.parent.kids[1] for field in fields if field.parent.kind == "declare"]
+    return any(each.kind != "index" or each.kids[1].kind == "tuple" for each in annotations)
 
 
 def _matches(

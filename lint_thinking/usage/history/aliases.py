@@ -83,6 +83,7 @@ def accesses_of(history: History, base: Node, parts: dict[Value, None]) -> list[
     """Follows an alias back to where its message was read from the history."""
     graph, found = history.graph, []
     graph.values(base)
+    messages = {m for value in history.stored for m in graph.field(value) if m.kind == "dict"}
     queue: list[tuple[Cell, Node | None, bool]] = [(graph.cell(base), None, False)]
     seen = {queue[0][0]}
     for cell, access, partial in queue:
@@ -100,7 +101,12 @@ def accesses_of(history: History, base: Node, parts: dict[Value, None]) -> list[
                 access = access or (
                     binder(cell.node) if cell.node and cell.node.kind == "bind" else cell.node
                 )
-                partial |= bool(owners) and all(value.node.kind == "slice" for value in owners)
+                partial |= bool(owners) and all(
+                    value.node.kind in ("slice", "bind") for value in owners
+                )
+                indexes = [value for value in owners if value.kind == "dict"]
+                if indexes and cell.node and not messages.isdisjoint(cell.values):
+                    found += [Access(value, cell.node, True) for value in list(history.stored)[:1]]
                 if lists:
                     node = access or (cell.base.node.parent if cell.base.node else base)
                     found += [Access(value, node, partial) for value in lists]

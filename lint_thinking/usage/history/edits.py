@@ -222,12 +222,20 @@ def _in_copies(history: History) -> Iterator[Change]:
         if not (loop and unit and (_takes_the_head(history, edge) or is_positional(history, loop))):
             continue
         added = (each.node for each in insertions(history.graph, edge.derived))
-        rebuilt = [node for node in added if node in unit.code and node.text != unit.subject]
+        rebuilt = [
+            node
+            for node in added
+            if node in unit.code and not _is_item(history, node, unit.subject)
+        ]
         if not rebuilt or history.scene.sieves.strips_thinking(unit.code):
             continue
         recurs = history.lifetime.recurs(unit.code)
         if recurs and not mentions_cache(history, unit.code):
             yield _edited(rebuilt[0], recurs)
+
+
+def _is_item(history: History, node: Node, subject: str) -> bool:
+    return node.text == subject and len(history.graph.scopes.reaching(node)) <= 1
 
 
 def _takes_the_head(history: History, edge: Edge) -> bool:

@@ -33,20 +33,21 @@ def gaps(history: History) -> Iterator[Change]:
             )
             if not _follows_a_400(place):
                 yield _gap(place, _FOR_NOW)
-    for source in (node for value in history.stored for node in history.graph.holders(value)):
-        yield from _in_place(history, source.parent if source.parent.kind == "slice" else source)
+    messages = [message for value in history.stored for message in history.graph.field(value)]
+    writes = (w for m in messages for w in history.graph.writes(m) if w.key == "content")
+    for loop in dict.fromkeys(loop for write in writes for loop in loops_around(write.node)[:1]):
+        yield from _in_place(history, loop)
 
 
-def _in_place(history: History, source: Node) -> Iterator[Change]:
-    loop = source.parent
+def _in_place(history: History, loop: Node) -> Iterator[Change]:
     if loop.kind != "for" or any(edge.loop is loop for edge in history.edges):
         return
-    if not any(n.kind == "assign" and n.kids[0].kind == "index" for n in loop.walk()):
-        return
+    source = loop.kids[1]
     if history.scene.sieves.strips_thinking(loop):
+        whole = not history.stored.keys().isdisjoint(history.graph.values(source))
         if _is_middle(history, source):
             yield _gap(source, _MIDDLE)
-        elif source.kind != "slice" and _runs_in_a_tool_round(history, loop):
+        elif whole and source.kind != "slice" and _runs_in_a_tool_round(history, loop):
             yield _gap(source, _OPEN_CALL)
 
 
@@ -100,7 +101,9 @@ def _is_middle(history: History, node: Node) -> bool:
     if node.kind != "slice" or not node.kids[2]:
         return False
     start = bound_of(node.kids[1], history)
-    return is_from_end(node.kids[1]) or (start is not None and start > 1)
+    # A history opens with a user turn, so its first reply is second; a list of replies does not.
+    first_reply = 0 if history.lists.keys().isdisjoint(history.graph.values(node.kids[0])) else 1
+    return is_from_end(node.kids[1]) or (start is not None and start > first_reply)
 
 
 def _gap(node: Node, what: str) -> Change:

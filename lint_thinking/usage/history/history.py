@@ -118,14 +118,23 @@ class History:
         """Whether whole replies are saved and a saved history is loaded."""
         if not any(self.payload.passes_content_of(value) for value in self.loaded):
             return False
-        return bool(self.thinking_stores) or any(map(self._is_saved, self.sends))
+        return bool(self.thinking_stores) or self._is_saved()
 
-    def _is_saved(self, send: Send) -> bool:
-        for reply in self.graph.values(send.call.site):
-            for content in self.graph.field(reply, "content"):
-                for node in self.graph.holders(content):
-                    if any(outer.name in ("dumps", "dump") for outer in node.ancestors()):
-                        return "text" not in node.statement.text
+    def _is_saved(self) -> bool:
+        graph = self.graph
+        calls = (
+            call
+            for tree in graph.program.mentioning("json", r"%s\.dump")
+            for call in tree.of_kind("call")
+        )
+        for saved in (
+            call.kids[1] for call in calls if call.name in ("dumps", "dump") and call.kids[1:]
+        ):
+            Payload(self.scene, graph.values(saved))  # Asks for the fields that could hold a reply.
+            for value in graph.values(saved):
+                graph.field(value, "content")
+            if holds_thinking(self.scene, saved):
+                return True
         return False
 
     @cached_property
@@ -135,7 +144,8 @@ class History:
         if rebuilt and not (self.payload.builds_thinking or in_part):
             return False
         stored = bool(self.thinking_stores) and THINKING in self.payload.kinds
-        return stored or self.is_adapter or self.is_resumed
+        runner = any(send.call.method == "tool_runner" for send in self.sends)
+        return stored or runner or self.is_adapter or self.is_resumed
 
     @cached_property
     def stored(self) -> dict[Value, None]:

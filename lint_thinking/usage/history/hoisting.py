@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator
 
 from lint_thinking.facts.conversation import Change
+from lint_thinking.flow.calls import own_nodes
 from lint_thinking.flow.control import (
     can_follow,
     conditions,
@@ -14,6 +15,7 @@ from lint_thinking.flow.control import (
     loops_around,
     tests_of,
 )
+from lint_thinking.flow.evaluation import truth
 from lint_thinking.flow.graph import Graph
 from lint_thinking.flow.lifetime import Recurs
 from lint_thinking.syntax.tree import Node
@@ -46,6 +48,8 @@ def hoists(history: History) -> Iterator[Change]:
         ]
     units = filter(None, map(unit_of, dict.fromkeys(loops)))
     places = [place for unit in units if (place := gathers_system_text(graph, unit))]
+    calls = (node.parent for value in lists for node in graph.holders(value))
+    places += [call for call in calls if _lets_through(graph, call) == {"system"}]
     places = [
         p for p in places if _feeds_system(history, p) and not _is_for_some_models(history, p)
     ]
@@ -55,10 +59,24 @@ def hoists(history: History) -> Iterator[Change]:
         yield Change("hoisted", history.nearest(places).at, WHAT, doubt=doubt)
 
 
+def _lets_through(graph: Graph, call: Node) -> set[str]:
+    """Which of a system and a user message `filter(predicate, messages)` can keep."""
+    if call.kind != "call" or call.name not in ("filter", "filterfalse") or len(call.kids) != 3:
+        return set()
+    kept = set()
+    for predicate in (v.node for v in graph.values(call.kids[1]) if v.kind == "function"):
+        for role in ("system", "user") if predicate.kids[1].kids else ():
+            trial = Trial(graph, Unit(predicate, predicate.kids[1].kids[-1].name), MESSAGES[role])
+            results = (r.kids[0] for r in own_nodes(predicate, "return") if trial.may_reach(r))
+            ways = (way.value for result in results for way in truth.holds(trial, result, None))
+            kept |= {role} if (call.name == "filter") in ways else set()
+    return kept
+
+
 def drops_system_messages(graph: Graph, edge: Edge) -> bool:
     unit = unit_of(edge.loop) if edge.loop else None
     if unit is None:
-        return False
+        return _lets_through(graph, edge.derived.node) == {"user"}
     nodes = (each.node for each in insertions(graph, edge.derived))
     added = [site for node in nodes for site in sites_in(graph, node, unit.code)]
     system, user = (Trial(graph, unit, MESSAGES[role]) for role in ("system", "user"))
@@ -134,8 +152,10 @@ def _feeds_system(history: History, place: Node) -> bool:
         for part in value.node.walk()
         for link in graph.calls.from_site.get(part, ())
     }
-    return place.scope in scopes or any(
-        e.loop and extent(e.loop).scope is place.scope for e in history.edges
+    return (
+        place.scope in scopes
+        or any(v.node.scope is place.scope for v in history.lists)
+        or any(e.loop and extent(e.loop).scope is place.scope for e in history.edges)
     )
 
 

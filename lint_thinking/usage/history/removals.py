@@ -26,13 +26,14 @@ from lint_thinking.usage.history.positions import (
 )
 from lint_thinking.usage.wording import quoted
 
+_NEWEST_ROWS = re.compile(r"\bDESC\s+LIMIT\s+(?!1\b)", re.IGNORECASE)
 _SIGNED_COMPACTION = re.compile(r"""["']compaction["']|compaction=|CompactionBlock""")
 
 
 def removals(history: History) -> Iterator[Change]:
     compacts = any(c.sent for request in history.requests for c in request.choices("compaction"))
     for kind, node in (*_by_copy(history), *_in_place(history), *_by_bound(history)):
-        lasting = node.name == "deque" or _is_saved(node)
+        lasting = node.name == "deque" or node.kind == "const" or _is_saved(node)
         recurs = Recurs.YES if lasting else history.lifetime.recurs(node)
         scope = node.scope if node.scope.kind == "function" else node.statement.parent
         if (
@@ -69,10 +70,10 @@ def _by_copy(history: History) -> Iterator[tuple[Kind, Node]]:
         made = edge.derived.node
         if made.kind == "slice":
             yield from _sliced(history, edge, edges)
-        elif made.kind == "call" and made.name in ("trim_messages", "islice"):
+        elif made.kind == "call" and made.name in ("trim_messages", "islice", "dropwhile"):
             if '"first"' not in made.text.replace("'", '"'):
                 yield "truncated", made
-        elif made.kind == "call" and made.name in ("filter", "filter_messages"):
+        elif made.kind == "call" and made.name in ("filter", "filterfalse", "filter_messages"):
             if edge.derived in history.stored and "role" not in made.text:
                 yield "deleted", made
         elif edge.loop and edge.derived is not edge.source:
@@ -197,6 +198,11 @@ def _by_bound(history: History) -> Iterator[tuple[Kind, Node]]:
         slices = (n.parent for n in history.graph.holders(value) if n.parent.kind == "slice")
         tails = (part for part in slices if is_from_end(part.kids[1]) and _is_saved(part))
         yield from (("truncated", t) for t in tails if re.search(r"write|dump\(", t.statement.text))
+    for read in (value.root.node for value in history.loaded if history.is_resumed):
+        queries = (
+            n for n in read.scope.walk() if n.kind == "const" and _NEWEST_ROWS.search(str(n.value))
+        )
+        yield from (("truncated", query) for query in queries)
     for made in (value.node for value in history.bearing):
         if made.kind == "call" and made.name == "deque":
             limit = keyword(made, "maxlen") or next(iter(positional(made)[1:]), None)

@@ -25,11 +25,25 @@ def transients(history: History) -> Iterator[Change]:
         for v in send.lists
     }
     copies = [v for v in history.bearing if v in kept and not history.feeds_a_stored_list(v)]
+    copies = [value for value in copies if not _is_carried_on(history, value)]
     for node in (*_appended(history, copies), *_injected(history, copies), *_popped(history)):
         what = (
             f"{quoted(node)} is sent once and is gone from the next request, while the reply stays"
         )
         yield Change("transient", node.at, what)
+
+
+def _is_carried_on(history: History, copy: Value) -> bool:
+    """Whether the list that was sent is then joined with the reply, and so is the new history."""
+    for holder in history.graph.holders(copy):
+        whole = holder.parent.parent if holder.parent.kind == "star" else holder.parent
+        if (
+            whole.kind in ("binary", "list")
+            and whole.order > copy.node.order
+            and "assistant" in whole.text
+        ):
+            return True
+    return False
 
 
 def _appended(history: History, copies: list[Value]) -> Iterator[Node]:
@@ -79,6 +93,10 @@ def _has_twin(history: History, node: Node) -> bool:
         i.node for value in lineage.closure(history.stored) for i in lineage.own_insertions(value)
     ]
     own = _contents(history, node)
+    if node.kind == "name" and any(
+        part.text == node.text for other in added for part in other.kids
+    ):
+        return True
     return any(other.text == node.text or own & _contents(history, other) for other in added)
 
 

@@ -78,18 +78,39 @@ def _requests(scene: Scene, call: ApiCall, read: Node) -> tuple[Request, ...]:
     )
 
 
+def _first_item(content: Node) -> Node | None:
+    """`content[0]`, `next(iter(content))`, or the first name that it is unpacked into."""
+    parent = content.parent
+    if parent.kind == "index" and content is parent.kids[0] and parent.kids[1].text == "0":
+        return parent
+    if parent.name == "iter" and parent.parent.name == "next":
+        return parent.parent
+    unpacked = parent.kind == "assign" and parent.kids[0].kind in ("tuple", "list")
+    names = parent.kids[0].kids if unpacked else []
+    return names[0] if names and names[0].kind == "bind" else None
+
+
+def _in_helper(scene: Scene, argument: Node) -> list[Node]:
+    """The unguarded uses of a block in a function that it is passed to."""
+    links = scene.graph.callees(argument.parent) if argument.parent.kind == "call" else []
+    parameters = [p for link in links for p, given in link.given.items() if given is argument]
+    return [use for p in parameters for use in scene.graph.scopes.uses(p) if not conditions(use)]
+
+
 def _first_block(scene: Scene, call: ApiCall, content: Node) -> Iterator[Handling]:
-    first = content.parent
-    if first.kind != "index" or content is not first.kids[0] or first.kids[1].text != "0":
+    first = _first_item(content)
+    if first is None:
         return
     # A stored turn may hold the reply among other things; only its own `content` is certain.
     if any(v.kind in ("list", "scalar") and v.node.kids for v in scene.graph.values(content)):
         return
     trial = Trial(scene.graph, Unit(first.scope.kids[-1], first.text), BLOCKS[THINKING])
-    aliases = [first]
-    if first.parent.kind in ("assign", "walrus") and first.parent.kids[0].kind == "bind":
-        aliases += scene.graph.scopes.uses(first.parent.kids[0])
+    binding = first.parent.kids[0] if first.parent.kind in ("assign", "walrus") else first
+    aliases = [first, *(scene.graph.scopes.uses(binding) if binding.kind == "bind" else ())]
     for node in aliases:
+        aliases += (
+            _in_helper(scene, node) if trial.may_reach(node) and node.scope is first.scope else ()
+        )
         read = member_read(node)
         if not read or read[1] != "text" or is_tested(read[0]) or not trial.may_reach(read[0]):
             continue
@@ -117,6 +138,8 @@ def _first_block(scene: Scene, call: ApiCall, content: Node) -> Iterator[Handlin
 
 
 def _text_fix(call: ApiCall, read: Node, first: Node) -> Fix | None:
+    if first.kind != "index":
+        return None
     content = first.kids[0]
     in_text = any(outer.kind == "text" for outer in read.ancestors())
     if read.kids[0] is not first or in_text or "block" in content.text or call.route == "langchain":

@@ -205,6 +205,7 @@ def last_block_only(scene: Scene, sieve: Sieve, siblings: list[Sieve]) -> Iterat
 
 def accumulators(scene: Scene, tree: Tree, histories: list[History]) -> Iterator[Handling]:
     """Stream accumulators that gather a thinking block's text and never its signature."""
+    yield from _converse_accumulators(tree, histories)
     if _SIGNATURE.search(tree.text):
         return
     for word in tree.named("const", "thinking_delta"):
@@ -231,6 +232,20 @@ def accumulators(scene: Scene, tree: Tree, histories: list[History]) -> Iterator
             if gathering and (into_block or built):
                 what = "this stream accumulator handles `thinking_delta` but not `signature_delta`"
                 yield Handling("unsigned", word.parent.at, what, history.requests)
+
+
+def _converse_accumulators(tree: Tree, histories: list[History]) -> Iterator[Handling]:
+    if "contentBlockDelta" not in tree.text or "signature" in tree.text:
+        return
+    built = [
+        word.parent for word in tree.named("const", "reasoningText") if word.parent.kind == "pair"
+    ]
+    for history in histories if built else ():
+        if any(block.node.scope is built[0].scope for block in history.payload.blocks) or any(
+            content.node.scope is built[0].scope for content in history.payload.contents
+        ):
+            what = "this stream accumulator gathers reasoning text but not its `signature`"
+            yield Handling("unsigned", built[0].at, what, history.requests)
 
 
 def kept_only_with_text(tree: Tree) -> Iterator[Handling]:

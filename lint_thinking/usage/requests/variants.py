@@ -223,6 +223,15 @@ class _Fields:
         ev = self._ev
         if path == "context_management.edits":
             outcomes, depth = shapes.edit_types(ev, outcomes), 0
+        if depth:  # Members come from one object, however little is known of the branches.
+            objects = list(dict.fromkeys(outcome.value for outcome in outcomes))
+            outcomes = [
+                o._replace(when=o.when | {(path, objects.index(o.value))}) for o in outcomes
+            ]
+        if path == "thinking.budget_tokens":
+            outcomes = [
+                o._replace(value=Unknown(None)) if _is_unset_option(o) else o for o in outcomes
+            ]
         choices = [choice for outcome in outcomes for choice in self._choices(outcome)]
         if any(choice.value is not Marker.ABSENT for choice in choices):
             self._fields[path] = _thinned(choices)
@@ -268,6 +277,11 @@ class _Fields:
             unknown = tuple(_with(c, Marker.UNKNOWN) for c in on)
             for member in ("thinking.type", "thinking.display"):
                 fields[member] = (*fields.get(member, ()), *unknown)
+
+
+def _is_unset_option(outcome: Outcome) -> bool:
+    """A None from elsewhere is a default, which users replace when they switch the feature on."""
+    return outcome.value is None and not (outcome.site and outcome.origin in outcome.site.kids)
 
 
 def _thinned(choices: list[Choice]) -> tuple[Choice, ...]:

@@ -66,22 +66,22 @@ class SdkCall(ApiCall):
 
 def find(graph: Graph, tree: Tree) -> Iterator[ApiCall]:
     for access in (node for method in _METHODS for node in tree.named("attr", method)):
-        client, path = _resource_path(graph, access.kids[0])
+        path = _resource_path(graph, access.kids[0])
         batch = path[-2:] == ["messages", "batches"] and access.value == "create"
         if path[-1:] != ["messages"] and not batch:
             continue
         method = "batch" if batch else access.value.removeprefix("a")
         for invocation in invocations(graph, access):
             call = SdkCall(invocation, method, "beta" in path, method == "stream")
-            call.find_client = partial(_client_calls, graph, client, _LONGEST_DERIVATION)
+            call.find_client = partial(_client_calls, graph, access.kids[0], _LONGEST_DERIVATION)
             if batch:
                 yield from _batch_items(graph, call)
             elif _has_request_fields(graph, call):
                 yield call
 
 
-def _resource_path(graph: Graph, node: Node) -> tuple[Node, list[str]]:
-    """The client, and the attributes that lead from it to `node`."""
+def _resource_path(graph: Graph, node: Node) -> list[str]:
+    """The attributes that lead from the client to `node`."""
     path: list[str] = []
     while node.kind == "attr" and node.value in (
         "messages",
@@ -94,7 +94,7 @@ def _resource_path(graph: Graph, node: Node) -> tuple[Node, list[str]]:
     if "messages" not in path:
         held = [v for v in graph.values(node) if v.kind == "opaque" and "messages" in v.path[-2:]]
         path = [*(name for value in held for name in value.path), *path]
-    return node, [name for name in path if name not in _RESPONSE_WRAPPERS]
+    return [name for name in path if name not in _RESPONSE_WRAPPERS]
 
 
 def _has_request_fields(graph: Graph, call: SdkCall) -> bool:
