@@ -1,4 +1,4 @@
-"""The parts of a history's messages, and how code gets hold of them."""
+"""How code gets hold of a history's messages, and what it puts around them."""
 
 from __future__ import annotations
 
@@ -14,8 +14,6 @@ from lint_thinking.usage.history.positions import (
     moves,
 )
 
-_NESTING = 5
-_MOST_PARTS = 400
 _MOST_CELLS = 300
 
 
@@ -27,33 +25,6 @@ class Access(NamedTuple):
     node: Node
     #: It goes through only some of the messages.
     partial: bool
-
-
-def parts_of(history: History) -> dict[Value, None]:
-    """The history's messages, and all that they hold."""
-    graph = history.graph
-    found = {m: None for value in history.bearing for m in graph.field(value, ITEMS)}
-    level = list(found)
-    for _ in range(_NESTING):
-        members = (
-            member
-            for value in level
-            if value.kind != "scalar"
-            for key in ([ITEMS] if value.kind == "list" else _keys_sent(value))
-            for member in graph.field(value, key)
-        )
-        level = [m for m in dict.fromkeys(members) if m not in found and m.kind != "scalar"]
-        level = [m for m in level if m not in history.lists][: max(0, _MOST_PARTS - len(found))]
-        found |= dict.fromkeys(level)
-    return {value: None for value in found if value.kind != "scalar"}
-
-
-def _keys_sent(value: Value) -> list[str]:
-    if value.kind in ("opaque", "copy") and (value.original or value).path[-1:] == ("content",):
-        return [ITEMS]
-    if value.kind == "instance":
-        return list(value.fields)
-    return ["content", "input", "source", "toolResult"]
 
 
 def mentions_cache(history: History, node: Node) -> bool:

@@ -21,7 +21,6 @@ from lint_thinking.usage.history.aliases import (
     is_newest,
     is_positional,
     mentions_cache,
-    parts_of,
 )
 from lint_thinking.usage.history.comparison import from_cause
 from lint_thinking.usage.history.history import History
@@ -57,7 +56,7 @@ def _edited(node: Node, recurs: Recurs, *places: Node) -> Change:
 
 
 def _of_parts(history: History) -> Iterator[Change]:
-    parts = parts_of(history)
+    parts = history.parts
     writes = {w: value for value in parts for w in history.graph.writes(value)}
     for write, value in writes.items():
         if (write.key not in _SENT_KEYS and value.kind != "instance") or (

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator
 from functools import cached_property
 from operator import eq
@@ -18,7 +19,13 @@ from lint_thinking.flow.writes import ITEMS, Write
 from lint_thinking.syntax.tree import Node
 from lint_thinking.usage.blocks.samples import THINKING
 from lint_thinking.usage.history.lineage import EDITORS, Edge, Lineage, Send
-from lint_thinking.usage.history.payload import Payload, holds_thinking, reaches_reply, roles_of
+from lint_thinking.usage.history.payload import (
+    Payload,
+    holds_thinking,
+    parts_of,
+    reaches_reply,
+    roles_of,
+)
 from lint_thinking.usage.scene import Scene
 
 #: Marks that the prefix check ignores.
@@ -29,14 +36,21 @@ _TEXT_ONLY = re.compile(r"\[str, ?str\]|\[str\]")
 
 def group(scene: Scene, lineage: Lineage, sends: list[Send]) -> list[list[Send]]:
     """Sends that can resend one stored list belong to one conversation."""
-    groups: list[tuple[set[Value], list[Send]]] = []
+    lists = {send: _stored_lists(scene, lineage, send) for send in sends}
+    users = defaultdict(list)
     for send in sends:
-        lists = _stored_lists(scene, lineage, send)
-        joined = [each for each in groups if not each[0].isdisjoint(lists)]
-        groups = [each for each in groups if each not in joined]
-        members = [other for _, others in joined for other in others]
-        groups.append((lists.union(*(shared for shared, _ in joined)), [*members, send]))
-    return [members for _, members in groups]
+        for value in lists[send]:
+            users[value].append(send)
+    groups, waiting = [], {send: place for place, send in enumerate(sends)}
+    for first in sends:
+        members = {first: waiting.pop(first)} if first in waiting else {}
+        queue = list(members)
+        for send in queue:
+            joined = [o for value in lists[send] for o in users.pop(value, ()) if o in waiting]
+            members |= {other: waiting.pop(other) for other in dict.fromkeys(joined)}
+            queue += joined
+        groups.append(sorted(members, key=members.__getitem__))
+    return list(filter(None, groups))
 
 
 def _stored_lists(scene: Scene, lineage: Lineage, send: Send) -> set[Value]:
@@ -183,6 +197,10 @@ class History:
         ]:
             found.update(dict.fromkeys(more))
         return found
+
+    @cached_property
+    def parts(self) -> dict[Value, None]:
+        return parts_of(self.graph, self.bearing)
 
     def feeds_a_stored_list(self, value: Value) -> bool:
         return value in self.lineage.closure(self.stored)

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from functools import cached_property
 
 from lint_thinking.flow.classes import class_of
+from lint_thinking.flow.graph import Graph
 from lint_thinking.flow.values import Value
 from lint_thinking.flow.writes import ITEMS, keyword, stored
 from lint_thinking.syntax.tree import Node
@@ -15,6 +16,8 @@ from lint_thinking.usage.blocks.samples import EVERY_TYPE, THINKING
 from lint_thinking.usage.scene import Scene
 
 _DEEPEST = 6
+_MOST_PARTS = 400
+_NESTED_KEYS = ("content", "input", "source", "toolResult")
 #: Only ever silences: a member with such a name may hold a reply as it came.
 _KEPT_ASIDE = re.compile("raw|block|think|reason|native|provider|original|anthropic")
 
@@ -205,3 +208,34 @@ def reaches_reply(scene: Scene, message: Node) -> bool:
         or scene.replies.part(v) == "message"
         for v in values
     )
+
+
+def parts_of(graph: Graph, lists: Collection[Value]) -> dict[Value, None]:
+    """The messages of these lists, and all that they hold."""
+    level = [
+        message for value in lists for message in graph.field(value) if message.kind != "scalar"
+    ]
+    found = dict.fromkeys(level)
+    for _ in range(_DEEPEST - 1):
+        members = (
+            m
+            for value in level
+            for key in _keys_sent(graph, value)
+            for m in graph.field(value, key)
+        )
+        new = (m for m in dict.fromkeys(members) if m not in found and m not in lists)
+        level = [m for m in new if m.kind != "scalar"][: max(0, _MOST_PARTS - len(found))]
+        found |= dict.fromkeys(level)
+    return found
+
+
+def _keys_sent(graph: Graph, value: Value) -> list[str]:
+    if value.kind == "list":
+        return [ITEMS]
+    if value.kind == "dict":
+        return list(_NESTED_KEYS)
+    if value.kind != "instance":
+        graph.holders(value)  # An unknown object has just the members that the project reads.
+    return [
+        key for key in value.fields if value.kind == "instance" or key in (ITEMS, *_NESTED_KEYS)
+    ]

@@ -10,7 +10,7 @@ from lint_thinking.flow.scopes import assigned
 from lint_thinking.flow.values import Value
 from lint_thinking.flow.writes import ITEMS, Write, stored
 from lint_thinking.syntax.tree import Node
-from lint_thinking.usage.history.aliases import accesses_of, added_around, mentions_cache, parts_of
+from lint_thinking.usage.history.aliases import accesses_of, added_around, mentions_cache
 from lint_thinking.usage.history.history import History
 from lint_thinking.usage.history.payload import holds_thinking, roles_of
 from lint_thinking.usage.history.positions import is_from_end
@@ -116,7 +116,7 @@ def _injected(history: History, copies: list[Value]) -> Iterator[Node]:
     """Text added to the newest message of a copy."""
     if not history.reply_stores:
         return
-    graph, parts = history.graph, parts_of(history)
+    graph, parts = history.graph, history.parts
     for value in copies:
         for write in graph.writes(value):
             newest = write.action == "set" and write.where is not None and write.where.text == "-1"

@@ -236,9 +236,18 @@ class _Fields:
         if any(choice.value is not Marker.ABSENT for choice in choices):
             self._fields[path] = _thinned(choices)
         required = _REQUIRED.get(path, ())
-        for key in dict.fromkeys([*required, *ev.keys(outcomes)]) if depth else ():
+        written = ev.keys(outcomes) if depth else []
+        for key in dict.fromkeys([*required, *written]) if depth else ():
             inner = ev.member(outcomes, key, Place(self._call.site))
             self._add(f"{path}.{key}", inner, depth - 1)
+            if key in written and not any(
+                outcome.site for outcome in inner if self._is_possible(outcome)
+            ):
+                # It is set somewhere, by a way that was too long to keep.
+                self._add(f"{path}.{key}", [Outcome(Unknown(None))])
+
+    def _is_possible(self, outcome: Outcome) -> bool:
+        return any(both(way, outcome.when) is not None for way in self._ways)
 
     def _choices(self, outcome: Outcome) -> Iterator[Choice]:
         site = outcome.site
