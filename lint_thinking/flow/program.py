@@ -10,13 +10,15 @@ from itertools import accumulate
 from posixpath import dirname
 
 from lint_thinking.flow.sources import Sources
+from lint_thinking.syntax.limits import MAX_BYTES
 from lint_thinking.syntax.tree import Tree
 
 #: A project with more bytes of source than this is large.
 SOURCE_BUDGET = 1_500_000
 #: Bytes parsed in a large project, beyond the files that the analysis starts from.
 _BUDGET_WHEN_LARGE = 450_000
-_START_BUDGET = 3_000_000
+#: No less than a file may hold, or a project of one such file would go unread.
+_START_BUDGET = MAX_BYTES
 #: In a project above the budget, a word found in more files than this is too common to follow.
 _COMMON = 6
 _WORD_BYTES = bytes(b if chr(b).isalnum() or b == 95 or b > 127 else 32 for b in range(256))

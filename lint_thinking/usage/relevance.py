@@ -15,6 +15,7 @@ _GATEWAY_CALL = re.compile(rb"litellm(?:\.a?completion\b| import (?:\([^)]*|[^\n
 _CHAT_MODEL = re.compile(rb"Chat(?:Anthropic|Bedrock)\w*\(|init_chat_model\(")
 _THINKING_TEST = re.compile(rb"""(?:[=!]=|case|in\s*[(\[{][^)\]}\n]*)\s*["']thinking["']""")
 _WIRE_WORDS = (b"redacted_thinking", b"thinking_delta", b"signature_delta", b"ThinkingBlock")
+_SDK_WORDS = (b"nthropic", b"claude-", b"max_tokens")
 _QUOTED_ROLE = re.compile(rb"""role["']""")
 _LIST_EDIT = re.compile(rb"(?:messages|history)(?:\[(?:-\w+:|:\d|\d:\d)|\.pop\(\d)")
 _SENDS = re.compile(rb"\.(?:post|stream)\(|urlopen\(")
@@ -39,7 +40,7 @@ def surely_matters(data: bytes) -> bool:
         return True
     if _calls_library(data):
         return b"claude-" in data or b"ChatAnthropic" in data or b"anthropic_version" in data
-    return (_calls_sdk(data) and b"nthropic" in data) or (
+    return (_calls_sdk(data) and any(word in data for word in _SDK_WORDS)) or (
         _names_endpoint(data) and b"max_tokens" in data and bool(_SENDS.search(data))
     )
 

@@ -55,6 +55,8 @@ _CHANGE_FINDERS = (
     url_sources,
 )
 _NEARBY_LINES = 4
+#: Bytes of files that only might matter, which even a large project can have parsed.
+_ALWAYS_AFFORDABLE = 600_000
 _TRANSFORMATIONS = "input_transformations"
 
 
@@ -96,10 +98,12 @@ def _starting_files(
     """Smallest first, so that a bound leaves out the fewest."""
     wrappers = [name.rpartition(".")[2].encode() for name in options.wrappers]
     texts = {path: sources.data(path) for path in paths}
+    wrapping = {path for path, data in texts.items() if any(name in data for name in wrappers)}
     matters = relevance.makes_requests if tests else relevance.may_matter
-    if sum(map(len, texts.values())) > SOURCE_BUDGET:
-        matters = relevance.surely_matters
-    found = [p for p, data in texts.items() if matters(data) or any(w in data for w in wrappers)]
+    found = [path for path, data in texts.items() if path in wrapping or matters(data)]
+    large = sum(map(len, texts.values())) > SOURCE_BUDGET
+    if large and sum(len(texts[path]) for path in found) > _ALWAYS_AFFORDABLE:
+        found = [p for p in found if p in wrapping or relevance.surely_matters(texts[p])]
     return sorted(found, key=lambda path: len(texts[path]))
 
 

@@ -5,6 +5,7 @@ from textwrap import dedent
 import pytest
 
 from lint_thinking.flow.program import SOURCE_BUDGET
+from tests.samples import ERROR
 from tests.support import codes
 
 HEAD = """
@@ -237,3 +238,10 @@ def test_a_large_project_is_still_read_where_it_calls_claude():
     filler = "x = 1\n" * (SOURCE_BUDGET // 50)
     files = {f"filler{n}.py": filler for n in range(10)}
     assert codes({**files, "app.py": HEAD + dedent(CONVERTER)}) == ["THK202"]
+
+
+def test_a_large_project_is_read_where_the_client_is_passed_in():
+    filler = "# a comment\n" * (SOURCE_BUDGET // 100)
+    for start in ("", 'x = {"role": "admin"}\n'):
+        files = {f"filler{n}.py": start + filler for n in range(10)}
+        assert codes({**files, "app.py": ERROR}) == ["THK306"]
