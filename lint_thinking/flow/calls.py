@@ -138,8 +138,16 @@ class Calls:
         untyped = origin.kind == "class" or (origin.kind == "param" and not origin.kids[0])
         protocol = origin.kind == "param" and self._graph.classes.resolve(origin.kids[0])
         made_here = origin.kind == "call" and origin.kids[0].kind in ("call", "index")
-        if receiver.kind == "opaque" and (untyped or protocol or made_here):
+        if receiver.kind != "opaque" or not (untyped or protocol or made_here):
+            return
+        if not (receiver.path and self._is_on_library_object(invocation.site)):
             self._call_by_name(invocation, result)
+
+    def _is_on_library_object(self, site: Node) -> bool:
+        """Such as `self.client.things.send()`, where `client` can be made by a library."""
+        roots = (value.root.node for value in self._graph.cell(site.kids[0].kids[0]).values)
+        makers = (self._graph.cell(root.kids[0]) for root in roots if root.kind == "call")
+        return any(value.kind == "external" for maker in makers for value in maker.values)
 
     def _call_by_name(self, invocation: Invocation, result: Cell) -> None:
         site, program = invocation.site, self._graph.program

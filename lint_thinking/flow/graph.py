@@ -17,12 +17,14 @@ from lint_thinking.syntax.tree import Node
 
 #: Expressions worked out before the graph stops growing.
 CELL_BUDGET = 150_000
-#: And in a large project, for one question, so that no single one uses them all up.
+#: And in a thrifty graph, for one question, so that no single one uses them all up.
 _QUESTION_BUDGET = 2_500
 
 
 class Graph:
-    def __init__(self, program: Program, same_data: frozenset[str] = frozenset()) -> None:
+    def __init__(
+        self, program: Program, same_data: frozenset[str] = frozenset(), thrifty: bool = False
+    ) -> None:
         """`same_data` names methods of unknown objects that give the same data in another form."""
         self.program = program
         self.scopes = Scopes()
@@ -32,6 +34,7 @@ class Graph:
         self.calls = Calls(self)
         self.library = Library(self, same_data)
         self.budget_spent = False
+        self._thrifty = thrifty
         self._asked_at = 0
         self._cells: dict[Node, Cell] = {}
         self._values: dict[Hashable, Value] = {}
@@ -70,6 +73,19 @@ class Graph:
         self.solve()
         return list(self.calls.to_function.get(function, ()))
 
+    def givers(self, link: Link) -> list[Link]:
+        """For a call of a callback: the calls of its helper that hand over this very callback."""
+        callee, helper = next(iter(link.site.kids), None), link.site.scope
+        bindings = self.scopes.reaching(callee) if callee and callee.kind == "name" else []
+        if len(bindings) != 1 or bindings[0].kind != "param":
+            return []
+        return [
+            giver
+            for giver in self.callers(helper)
+            if (given := giver.given.get(bindings[0]))
+            and any(value.node is link.function for value in self.values(given))
+        ]
+
     def external_names(self, node: Node) -> list[str]:
         return [value.dotted for value in self.values(node) if value.dotted]
 
@@ -79,7 +95,7 @@ class Graph:
 
     def _is_spent(self) -> bool:
         count = len(self._cells)
-        long_question = not self.program.small and count - self._asked_at > _QUESTION_BUDGET
+        long_question = self._thrifty and count - self._asked_at > _QUESTION_BUDGET
         self.budget_spent |= long_question or count > CELL_BUDGET
         return long_question or count > CELL_BUDGET
 

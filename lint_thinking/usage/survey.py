@@ -70,9 +70,10 @@ def survey(sources: Sources, options: Options) -> Facts:
         for paths in (program, tests):
             foreign = [p for p in paths if relevance.serves_another_vendor(p, sources.data(p))]
             searched = sorted(set(paths) - set(foreign))
-            if start := _starting_files(sources, searched, options, tests=paths is tests):
-                graph = Graph(Program(sources, start, searched, foreign), routes.SAME_DATA)
-                _Survey(graph, options, facts).run()
+            start, crowded = _starting_files(sources, searched, options, tests=paths is tests)
+            if start:
+                program_read = Program(sources, start, searched, foreign)
+                _Survey(Graph(program_read, routes.SAME_DATA, crowded), options, facts).run()
     facts.handlings = _merged(facts.handlings)
     facts.watches_transformations = any(
         map(relevance.reads_transformations, map(sources.data, sources.paths))
@@ -94,17 +95,17 @@ def _collection_paused() -> Iterator[None]:
 
 def _starting_files(
     sources: Sources, paths: Sequence[str], options: Options, tests: bool
-) -> list[str]:
-    """Smallest first, so that a bound leaves out the fewest."""
+) -> tuple[list[str], bool]:
+    """Smallest first, so that a bound leaves out the fewest, and whether too much might matter."""
     wrappers = [name.rpartition(".")[2].encode() for name in options.wrappers]
     texts = {path: sources.data(path) for path in paths}
     wrapping = {path for path, data in texts.items() if any(name in data for name in wrappers)}
     matters = relevance.makes_requests if tests else relevance.may_matter
     found = [path for path, data in texts.items() if path in wrapping or matters(data)]
     large = sum(map(len, texts.values())) > SOURCE_BUDGET
-    if large and sum(len(texts[path]) for path in found) > _ALWAYS_AFFORDABLE:
+    if crowded := large and sum(len(texts[path]) for path in found) > _ALWAYS_AFFORDABLE:
         found = [p for p in found if p in wrapping or relevance.surely_matters(texts[p])]
-    return sorted(found, key=lambda path: len(texts[path]))
+    return sorted(found, key=lambda path: len(texts[path])), crowded
 
 
 def _merged(handlings: list[Handling]) -> list[Handling]:

@@ -234,7 +234,10 @@ class Evaluator:
     def _from_caller(self, link: Link, parameter: Node) -> list[Outcome]:
         argument = link.given.get(parameter)
         about = [argument] if argument else link.spreads
-        return select(self.reached(link.site, about), self._passed(link, parameter, None), [])
+        frames = [Frame(giver, None) for giver in self.graph.givers(link)[:_MOST_CALLERS]]
+        ways = [self._passed(link, parameter, frame) for frame in frames]
+        passed = either(link, ways) if ways else self._passed(link, parameter, None)
+        return select(self.reached(link.site, about), passed, [])
 
     def reached(self, node: Node, about: list[Node]) -> list[Outcome]:
         """Whether `node` runs, by only those tests that bear on `about` or on what is assumed."""

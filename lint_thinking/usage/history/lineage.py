@@ -16,6 +16,7 @@ from lint_thinking.flow.writes import keyword, positional
 from lint_thinking.syntax.tree import Node
 from lint_thinking.usage.blocks.kinds import Insertion, insertions, items_source
 from lint_thinking.usage.blocks.trial import member_read, unit_of
+from lint_thinking.usage.requests.fields import FieldEvaluator
 from lint_thinking.usage.routes.call import ApiCall
 from lint_thinking.usage.scene import Scene
 
@@ -45,7 +46,7 @@ class Send:
     #: The lists that can be `messages` itself.
     sent: list[Value]
     lists: dict[Value, None]
-    requests: tuple[Request, ...]
+    requests: tuple[Request, ...] = ()
 
     @property
     def sites(self) -> list[Node]:
@@ -251,9 +252,18 @@ class Lineage:
                 kept = self.closure(passed, blocked)
                 blocked |= set(self._graph.values(parameter)) - set(kept) - set(lists)
         sent = [value for value in sent if value not in blocked]
-        variants = [v for v in self._scene.variants[call] if v.comes_through(list(links))]
-        requests = tuple(variant.request for variant in variants)
-        return Send(call, links, sent, self.closure(sent, blocked) | lists, requests)
+        send = Send(call, links, sent, self.closure(sent, blocked) | lists)
+        send.requests = self._requests(send)
+        return send
+
+    def _requests(self, send: Send) -> tuple[Request, ...]:
+        variants = self._scene.variants[send.call]
+        reaching = [variant for variant in variants if variant.comes_through(list(send.links))]
+        if not reaching:  # Only a few routes are kept for each model.
+            given = FieldEvaluator(self._graph).given(send.call.slots("model"), send.frame)
+            models = {o.value if isinstance(o.value, str) else None for o in given}
+            reaching = [variant for variant in variants if variant.request.model_id in models]
+        return tuple(variant.request for variant in reaching)
 
     def _passed(self, link: Link, parameter: Node) -> list[Value]:
         graph = self._graph

@@ -96,11 +96,7 @@ class Payload:
 
     def _is_rebuilt(self, content: Value) -> bool:
         kinds = self._scene.kinds
-        if (
-            content.kind == "opaque"
-            or content.original
-            or self._replaces_content(content, self.contents[content])
-        ):
+        if content.kind == "opaque" or content.original or self._replaces_content(content):
             return False
         own = [
             each
@@ -123,13 +119,17 @@ class Payload:
             )
         )
 
-    def _replaces_content(self, content: Value, message: Value) -> bool:
-        graph = self._scene.graph
-        given = (node for w in graph.writes(message) if w.key == "content" and (node := stored(w)))
-        began_whole = any(
-            THINKING in self._scene.kinds.of_list(c) for c in graph.field(message, "content")
-        )
-        return began_whole and any(content in graph.values(node) for node in given)
+    def _replaces_content(self, content: Value) -> bool:
+        """Whether it is written over content that came whole, in this message or its source."""
+        graph, of_list = self._scene.graph, self._scene.kinds.of_list
+        for message in dict.fromkeys(cell.owner for cell in content.holders if cell.owner):
+            writes = graph.writes(message) if message.kind in ("dict", "opaque", "copy") else []
+            given = (node for w in writes if w.key == "content" and (node := stored(w)))
+            if any(content in graph.values(node) for node in given) and any(
+                THINKING in of_list(c) for c in graph.field(message, "content")
+            ):
+                return True
+        return False
 
     def _keeps_thinking(self, content: Value) -> bool:
         """Only on evidence: an unknown `content` is as likely to be a string."""

@@ -13,6 +13,8 @@ from lint_thinking.syntax.tree import Node
 def offered(graph: Graph, model_values: list[Value], catalogue: Catalogue) -> Iterator[Node]:
     """Literals that reach the model by ways too long to evaluate, or that a choice is held to."""
     holders = {c.node: None for value in model_values for c in value.holders if c.node}
+    if any(_is_mixed_up(graph, node.parent.parent) for node in holders if node.kind == "param"):
+        return
     settings = [n for n in holders if n.kind == "bind" and graph.scopes.owner(n).kind == "module"]
     candidates = list(model_values)
     for tree in dict.fromkeys(node.tree for node in settings):
@@ -23,3 +25,9 @@ def offered(graph: Graph, model_values: list[Value], catalogue: Catalogue) -> It
     for literal in (value.node for value in candidates):
         if literal.kind == "const" and catalogue.find(str(literal.value)):
             yield literal
+
+
+def _is_mixed_up(graph: Graph, function: Node) -> bool:
+    """The graph gives a callback what its helper passes to any of them."""
+    links = graph.calls.to_function.get(function, ())
+    return any(0 < len(graph.givers(k)) < len(graph.callers(k.site.scope)) for k in list(links))
