@@ -129,6 +129,8 @@ class Walk:
         again = [b for b in bindings if b.kind == "bind" and self.runs_again(b, context)]
         earlier = [b for b in bindings if b not in again and b.kind in ("bind", "param")]
         for binding in again:
+            if self._fills_once(binding, bindings, context):
+                continue
             if earlier and not path and not context_of(binding.scope, context, entered=True):
                 yield from self._state.rebound(binding, earlier)
             yield from self._bound(binding, path, context)
@@ -140,6 +142,15 @@ class Walk:
             elif binding.kind == "alias" and self.asked.across_runs:
                 makers = (value.node for value in self._graph.values(node))
                 yield from self.each((made for made in makers if made.kind != "alias"), None)
+
+    def _fills_once(self, binding: Node, bindings: list[Node], context: Context | None) -> bool:
+        """Whether a binding in a loop runs only while its variable, set before it, is empty."""
+        others = [b.parent.parent.kids[-1] if b.kind == "param" else b for b in bindings]
+        return (
+            len(others) > 1
+            and is_lazy(binding, binding.name)
+            and not any(self.runs_again(b, context) for b in others if b is not binding)
+        )
 
     def _keeps_member(self, binding: Node, path: Path) -> bool:
         """Whether a binding only merges other keys into the dict that was there."""

@@ -32,6 +32,7 @@ from lint_thinking.usage.history.positions import (
     complement,
     is_from_end,
     is_saved_length,
+    is_unseen,
 )
 from lint_thinking.usage.requests.shapes import ROLE_OF_CLASS
 from lint_thinking.usage.wording import note, quoted
@@ -59,11 +60,9 @@ def _of_parts(history: History) -> Iterator[Change]:
     parts = history.parts
     writes = {w: value for value in parts for w in history.graph.writes(value)}
     for write, value in writes.items():
-        if (write.key not in _SENT_KEYS and value.kind != "instance") or (
-            write.node.kind == "augment" and write.base.kind == "bind"
-        ):
+        if write.key not in _SENT_KEYS and value.kind != "instance":
             continue
-        if _is_harmless(history, write):
+        if _only_rebinds(history, write) or _is_harmless(history, write):
             continue
         accesses = [
             a for a in accesses_of(history, write.base, parts) if not is_newest(a, write.node)
@@ -76,6 +75,14 @@ def _of_parts(history: History) -> Iterator[Change]:
             yield from _rerendered(history, write, accesses[0].history)
         elif any(_hits_sent_ones(history, access, write, value) for access in accesses):
             yield _edited(write.node, recurs, *(access.node for access in accesses[:2]))
+
+
+def _only_rebinds(history: History, write: Write) -> bool:
+    """`+=` leaves a string as it is, and puts a new one in the variable or the field."""
+    if write.node.kind != "augment" or write.action != "extend":
+        return False
+    added = history.graph.values(write.node.kids[1])
+    return write.base.kind == "bind" or not any(v.node.kind in ("list", "comp") for v in added)
 
 
 def _is_harmless(history: History, write: Write) -> bool:
@@ -104,7 +111,7 @@ def _hits_sent_ones(history: History, access: Access, write: Write, value: Value
     converted = made.scope is access.history.node.scope and history.lifetime.recurs(made)
     if access.history not in history.stored and (value.original or converted):
         return False
-    if not history.thinking_stores and (history.is_adapter or not history.reply_stores):
+    if not history.reply_stores or (history.is_adapter and not history.thinking_stores):
         return False
     return node.kind == "index" or not _runs_before_each_request(history, write.node, node, 3)
 
@@ -179,7 +186,7 @@ def _of_lists(history: History) -> Iterator[Change]:
         if (
             not recurs
             or index == -1
-            or (where and is_saved_length(history, where))
+            or (where and (is_saved_length(history, where) or is_unseen(history, where)))
             or _is_harmless(history, write)
         ):
             continue

@@ -19,6 +19,7 @@ from lint_thinking.flow.writes import ITEMS, Write
 from lint_thinking.syntax.tree import Node
 from lint_thinking.usage.blocks.samples import THINKING
 from lint_thinking.usage.history.lineage import EDITORS, Edge, Lineage, Send
+from lint_thinking.usage.history.own_types import is_own_reply, thinking_holders
 from lint_thinking.usage.history.payload import (
     Payload,
     holds_thinking,
@@ -72,13 +73,20 @@ class History:
         added = [(value, node) for value, node in added if not self._is_moved(node)]
         #: Where a message that holds a reply's thinking is put into a list.
         self.thinking_stores = [(v, node) for v, node in added if holds_thinking(scene, node)]
+        self.reply_stores = self.thinking_stores or self._converted_stores(added)
+
+    def _converted_stores(self, added: list[tuple[Value, Node]]) -> list[tuple[Value, Node]]:
         converted = {edge.derived for edge in self.edges if edge.loop}
-        if self.payload.builds_thinking:
-            converted = set(self.lists)
-        self.reply_stores = self.thinking_stores or [
+        if not self.payload.builds_thinking:
+            return [(v, n) for v, n in added if v not in converted and reaches_reply(self.scene, n)]
+        holders = thinking_holders(self.graph, self.payload)
+        sent = {value for send in self.sends for value in send.sent}
+        return [
             (value, node)
             for value, node in added
-            if value not in converted and reaches_reply(scene, node)
+            if not (value in converted and (value in sent or node.scope is value.node.scope))
+            and node not in value.node
+            and is_own_reply(self.scene, node, holders)
         ]
 
     def _is_moved(self, message: Node) -> bool:
@@ -111,7 +119,7 @@ class History:
         intact = [
             v for v in self.foreign if self.payload.passes_content_of(v) and not self._is_text(v)
         ]
-        converts = self.payload.builds_thinking and (self.foreign or not self.thinking_stores)
+        converts = self.payload.builds_thinking and (self.foreign or not self.reply_stores)
         return bool(intact or converts)
 
     def _is_text(self, value: Value) -> bool:
@@ -158,6 +166,7 @@ class History:
         if rebuilt and not (self.payload.builds_thinking or in_part):
             return False
         stored = bool(self.thinking_stores) and THINKING in self.payload.kinds
+        stored = stored or self.payload.builds_thinking
         runner = any(send.call.method == "tool_runner" for send in self.sends)
         return stored or runner or self.is_adapter or self.is_resumed
 

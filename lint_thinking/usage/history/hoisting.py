@@ -53,7 +53,7 @@ def hoists(history: History) -> Iterator[Change]:
     places = [
         p for p in places if _feeds_system(history, p) and not _is_for_some_models(history, p)
     ]
-    later = history.foreign or history.is_adapter or _later_system_messages(history)
+    later = history.foreign or _later_system_messages(history)
     if places and (later or history.loaded or not history.replays):
         doubt = None if later else "no system message is seen to join later"
         yield Change("hoisted", history.nearest(places).at, WHAT, doubt=doubt)

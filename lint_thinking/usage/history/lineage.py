@@ -66,6 +66,12 @@ def _is_stray_option(value: Value) -> bool:
     return value.kind == "opaque" and value.path[-1:] == ("messages",) and given
 
 
+def _is_content(value: Value) -> bool:
+    """Whether a list holds the blocks of one of the project's own message objects."""
+    owners = (cell.owner for cell in value.holders if cell.key == "content" and cell.owner)
+    return value.kind == "list" and any(owner.kind == "instance" for owner in owners)
+
+
 def _is_fresh_in(graph: Graph, value: Value, scope: Node) -> bool:
     """Whether a list comes straight from a plain function that `scope` calls."""
     maker = value.node.scope
@@ -119,7 +125,7 @@ class Lineage:
                     found += self._graph.settled(self._graph.calls.result(method))
             elif value.kind in ("list", "tuple", "copy", "opaque"):
                 found.append(value)
-        return [value for value in found if self._scene.replies.part(value) is None]
+        return [v for v in found if self._scene.replies.part(v) is None and not _is_content(v)]
 
     def _converting_loop(self, value: Value, node: Node) -> Node | None:
         """The outermost loop that fills a list from the messages of another."""

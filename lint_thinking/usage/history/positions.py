@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 
 from lint_thinking.flow.calls import own_nodes
-from lint_thinking.flow.control import conditions
+from lint_thinking.flow.control import conditions, enclosing
 from lint_thinking.flow.evaluation.evaluator import Evaluator
 from lint_thinking.flow.scopes import assigned
 from lint_thinking.syntax.tree import Node
@@ -35,6 +35,17 @@ def is_saved_length(history: History, node: Node) -> bool:
     given = [assigned(binding) for binding in bindings] or [node]
     texts = [value.text if value else "" for value in given if not (value and value.text == "None")]
     return bool(texts) and all(re.fullmatch(r"len\([\w.]+\)( ?- ?1)?", text) for text in texts)
+
+
+def is_unseen(history: History, index: Node) -> bool:
+    """Whether an index is a lasting cursor that a loop brings up to the newest message."""
+    loop = enclosing(index, "while")
+    if loop is None:
+        return False
+    bindings = history.graph.scopes.reaching(index) if index.kind == "name" else []
+    cursors = {node.text for node in (index, *filter(None, map(assigned, bindings)))}
+    catching_up = re.fullmatch(r"(\w+\.[\w.]+) < len\([\w.]+\)", loop.kids[0].text)
+    return bool(catching_up and catching_up[1] in cursors)
 
 
 def is_from_end(node: Node) -> bool:

@@ -8,6 +8,8 @@ from collections.abc import Iterator
 from lint_thinking.facts.conversation import Change, Kind
 from lint_thinking.flow.control import conditions, enclosing, extent, loops_around
 from lint_thinking.flow.lifetime import Recurs
+from lint_thinking.flow.scopes import assigned
+from lint_thinking.flow.values import Value
 from lint_thinking.flow.writes import Write, keyword, positional
 from lint_thinking.syntax.tree import Node
 from lint_thinking.usage.blocks.kinds import insertions
@@ -76,8 +78,13 @@ def _by_copy(history: History) -> Iterator[tuple[Kind, Node]]:
         elif made.kind == "call" and made.name in ("filter", "filterfalse", "filter_messages"):
             if edge.derived in history.stored and "role" not in made.text:
                 yield "deleted", made
-        elif edge.loop and edge.derived is not edge.source:
+        elif edge.loop and edge.derived is not edge.source and not _gathers_a_run(edge.loop):
             yield from _filtered(history, edge, edge.loop)
+
+
+def _gathers_a_run(loop: Node) -> bool:
+    """An inner `while` stops at a message that the outer loop then takes."""
+    return loop.kind == "while" and bool(loops_around(loop))
 
 
 def _sliced(history: History, edge: Edge, edges: list[Edge]) -> Iterator[tuple[Kind, Node]]:
@@ -163,10 +170,24 @@ def _is_setting(history: History, node: Node, code: Node) -> bool:
 def _in_place(history: History) -> Iterator[tuple[Kind, Node]]:
     for value, write in history.writes():
         kind = _removed_by(write, history)
+        if kind and _is_handed_on(history, value, write):
+            continue
         undoes = write.action == "remove" and enclosing(write.node, "handler")
         lasts = value in history.stored and not undoes and not _mentions_system(write.node)
         if kind and (lasts or is_over_a_limit(write.node)):
             yield kind, write.node
+
+
+def _is_handed_on(history: History, queue: Value, write: Write) -> bool:
+    """Whether a message leaves a queue of pending ones, on its way into the history."""
+    graph = history.graph
+    if write.action not in ("pop", "popleft") or write.node.parent.kind == "block":
+        return False
+    others = (value for value in history.lists if value is not queue)
+    added = [each.node for value in others for each in insertions(graph, value)]
+    names = [node for node in added if node.kind == "name" and node.scope is write.node.scope]
+    given = [assigned(binding) for node in names for binding in graph.scopes.reaching(node)]
+    return write.node in (*added, *given)
 
 
 def _removed_by(write: Write, history: History) -> Kind | None:
@@ -175,7 +196,8 @@ def _removed_by(write: Write, history: History) -> Kind | None:
         return "truncated"
     if write.action == "remove":
         return "deleted"
-    if where is None or write.key != "*":
+    has_default = write.action == "pop" and len(write.node.kids) > 2  # Only a dict's takes one.
+    if where is None or write.key != "*" or has_default:
         return None
     if write.action in ("pop", "delete"):
         index = bound_of(where, history)

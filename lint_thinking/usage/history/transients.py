@@ -120,6 +120,7 @@ def _injected(history: History, copies: list[Value]) -> Iterator[Node]:
     for value in copies:
         for write in graph.writes(value):
             newest = write.action == "set" and write.where is not None and write.where.text == "-1"
+            newest = newest and not _is_reply(history, stored(write))
             if newest and not mentions_cache(
                 history,
                 write.node.scope if write.node.scope not in history.lifetime.events else write.node,
@@ -136,6 +137,13 @@ def _injected(history: History, copies: list[Value]) -> Iterator[Node]:
                     for a in accesses
                 ):
                     yield write.node
+
+
+def _is_reply(history: History, message: Node | None) -> bool:
+    """A reply that replaces its own unfinished form."""
+    values = history.graph.values(message) if message else []
+    roles = {role for value in values for role in roles_of(history.scene, value)}
+    return roles - {None} == {"assistant"}
 
 
 def _popped(history: History) -> Iterator[Node]:

@@ -1,0 +1,51 @@
+"""Replies that are stored as objects of the project's own classes."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from lint_thinking.flow.graph import Graph
+from lint_thinking.flow.values import Value
+from lint_thinking.syntax.tree import Node
+from lint_thinking.usage.history.payload import Payload, roles_of
+from lint_thinking.usage.scene import Scene
+
+_DEEPEST = 4
+
+
+def thinking_holders(graph: Graph, payload: Payload) -> set[Value]:
+    """The objects from which a converter makes its thinking blocks."""
+    entries = (entry for block in payload.thinking_literals for entry in block.entries)
+    reads = [n for e in entries if e.key != "type" for n in e.node.walk() if n.kind == "attr"]
+    return {
+        value
+        for read in reads
+        if read.value not in ("text", "content")
+        for value in graph.values(read.kids[0])
+        if value.kind == "instance" and read.value in graph.classes.declared_fields(value.node)
+    }
+
+
+def is_own_reply(scene: Scene, message: Node, holders: set[Value]) -> bool:
+    """Whether an object is the assistant's message, or an entry that wraps one."""
+    for depth, value in _held(scene.graph.values(message)):
+        if value in holders:
+            return True
+        if depth < 2 and value.kind in ("instance", "dict") and _is_assistants(scene, value):
+            return True
+    return False
+
+
+def _is_assistants(scene: Scene, value: Value) -> bool:
+    has_role = value.kind == "dict" or "role" in value.node.text or "role" in value.fields
+    return has_role and "assistant" in roles_of(scene, value)
+
+
+def _held(level: list[Value]) -> Iterator[tuple[int, Value]]:
+    """As far as the request has asked for members."""
+    seen = set(level)
+    for depth in range(_DEEPEST + 1):
+        yield from ((depth, value) for value in level)
+        cells = (cell for value in level if value.kind != "opaque" for cell in value.fields.values())
+        level = list(dict.fromkeys(v for cell in cells for v in cell.values if v not in seen))
+        seen.update(level)
