@@ -10,6 +10,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from lint_thinking.flow.classes import decorated
+from lint_thinking.flow.echoes import echoed_parameter
 from lint_thinking.flow.values import Cell, Entry, Value
 from lint_thinking.flow.writes import ITEMS, called
 from lint_thinking.syntax.tree import Node
@@ -116,6 +117,7 @@ class Calls:
         self.of_value: dict[Value, dict[Invocation, None]] = defaultdict(dict)
         self._results: dict[Node, Cell] = {}
         self._wanted: dict[Node, list[Node]] = defaultdict(list)
+        self._echoed: dict[Node, Node | None] = {}
         self._searched: set[Node] = set()
         self._link_listeners: dict[Node, list[Callable[[Link], None]]] = defaultdict(list)
 
@@ -236,7 +238,9 @@ class Calls:
     def _link(self, link: Link, result: Cell | None) -> None:
         if link.function.kind != "function":
             return
-        if result:
+        if result and (same := self._handed_back(link)):
+            self._graph.take(same, result)
+        elif result:
             self._solver.flow(self.result(link.function), result)
         known = self.from_site[link.site]
         if not any(k.function is link.function and k.arguments == link.arguments for k in known):
@@ -246,6 +250,13 @@ class Calls:
                 self._pass(link, parameter)
             for listener in self._link_listeners[link.site]:
                 listener(link)
+
+    def _handed_back(self, link: Link) -> Node | None:
+        """The argument of a helper that gives back the same data, so that its callers stay apart."""
+        if link.function not in self._echoed:
+            self._echoed[link.function] = echoed_parameter(self._graph.scopes, link.function)
+        parameter = self._echoed[link.function]
+        return link.given.get(parameter) if parameter else None
 
     def on_link(self, site: Node, listener: Callable[[Link], None]) -> None:
         self._link_listeners[site].append(listener)

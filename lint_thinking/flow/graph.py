@@ -93,9 +93,10 @@ class Graph:
         self.solver.run()
         self._asked_at = len(self._cells)
 
-    def _is_spent(self) -> bool:
+    def _is_spent(self, node: Node) -> bool:
         count = len(self._cells)
         long_question = self._thrifty and count - self._asked_at > _QUESTION_BUDGET
+        long_question = long_question and node.tree.path not in self.program.start_paths
         self.budget_spent |= long_question or count > CELL_BUDGET
         return long_question or count > CELL_BUDGET
 
@@ -124,7 +125,7 @@ class Graph:
         if cell is None:
             cell = self._cells[node] = Cell(node)
             wire: Callable[[Node, Cell], None] = getattr(self, f"_{node.kind}", self._scalar)
-            self.solver.later(self._unknown if self._is_spent() else wire, node, cell)
+            self.solver.later(self._unknown if self._is_spent(node) else wire, node, cell)
         return cell
 
     def take(self, node: Node, cell: Cell) -> None:

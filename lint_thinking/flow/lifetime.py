@@ -127,8 +127,24 @@ class Lifetime:
                 found.append(path[-1])
         return found
 
+    def involves(self, cls: Node) -> bool:
+        """Whether a class has a part in the events, or makes the object."""
+        family = self._graph.classes.family(cls)
+        scopes = [*self.events, *(scope for scope, at in self._starts.items() if at)]
+        return any(
+            scope in family or scope.scope in family for scope in scopes if scope.kind != "module"
+        )
+
     def holds_event(self, node: Node) -> bool:
         return any(event in node for event in self.events.get(node.scope, ()))
+
+    def follows_failure(self, node: Node, depth: int = 2) -> bool:
+        """Whether a node runs only in a handler around an event."""
+        handler = enclosing(node, "handler")
+        if handler and self.holds_event(handler.parent.kids[0]):
+            return True
+        sites = self.sites_of(node.scope) if depth and node.scope not in self.events else []
+        return bool(sites) and all(self.follows_failure(site, depth - 1) for site in sites)
 
     def repeats_events(self, loop: Node) -> bool:
         """A loop that ends as soon as its event succeeds only retries it."""

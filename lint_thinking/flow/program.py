@@ -40,7 +40,7 @@ class Program:
         within = [path for path, size in zip(start, sizes, strict=True) if size <= _START_BUDGET]
         self.start = sources.trees(sorted(within))
         self._trees: dict[str, Tree | None] = {tree.path: tree for tree in self.start}
-        self._starts = frozenset(within)
+        self.start_paths = frozenset(within)
         self._mentions: dict[tuple[str, str], list[str]] = {}
         self.small = sum(len(sources.data(path)) for path in searched) <= SOURCE_BUDGET
         self._budget = SOURCE_BUDGET if self.small else _BUDGET_WHEN_LARGE
@@ -102,7 +102,7 @@ class Program:
                 near = paths
             elif len(near) > _COMMON:
                 near = [path for path in near if self._trees.get(path)]
-            paths = [p for p in paths if p in self._starts or p in near]
+            paths = [p for p in paths if p in self.start_paths or p in near]
             affordable = (p for p in paths if len(self._sources.data(p)) <= self._budget)
             unread = self._matching([p for p in affordable if p not in self._trees], word, pattern)
             paths = [path for path in paths if path in self._trees or path in unread]

@@ -24,7 +24,7 @@ from lint_thinking.usage.history.edits import edits
 from lint_thinking.usage.history.gaps import gaps
 from lint_thinking.usage.history.history import History, group
 from lint_thinking.usage.history.hoisting import hoists
-from lint_thinking.usage.history.lineage import Lineage, Send
+from lint_thinking.usage.history.lineage import MOST_LISTS, Lineage, Send
 from lint_thinking.usage.history.payload import Payload
 from lint_thinking.usage.history.removals import removals
 from lint_thinking.usage.history.runner import runner_changes
@@ -57,6 +57,7 @@ _CHANGE_FINDERS = (
 _NEARBY_LINES = 4
 #: Bytes of files that only might matter, which even a large project can have parsed.
 _ALWAYS_AFFORDABLE = 600_000
+_TANGLED = "its history could not be told apart from other data"
 _TRANSFORMATIONS = "input_transformations"
 
 
@@ -166,7 +167,8 @@ class _Survey:
             with self._contained(call.site.tree):
                 for finder in (reads, retries, dropped_options):
                     self._facts.handlings += finder(scene, call)
-        traced = {c.node for h in histories for v in h.lists for c in v.holders if c.node}
+        understood = (h for h in histories if h.replays or h.reply_stores or not h.loaded)
+        traced = {c.node for h in understood for v in h.lists for c in v.holders if c.node}
         for tree in self._graph.program.start:
             with self._contained(tree):
                 self._read_unlinked(scene, tree, histories, linked, traced)
@@ -225,7 +227,10 @@ class _Survey:
         continues = bool(history.reply_stores or history.foreign or history.replays)
         facts.conversations += continues
         stored_at = history.reply_stores[0][1].at if history.reply_stores else None
-        changes = _distinct([change for finder in _CHANGE_FINDERS for change in finder(history)])
+        found = [change for finder in _CHANGE_FINDERS for change in finder(history)]
+        if len(history.lists) >= MOST_LISTS:
+            found = [replace(change, doubt=change.doubt or _TANGLED) for change in found]
+        changes = _distinct(found)
         facts.histories.append(
             Conversation(history.requests, changes, history.replays, continues, stored_at)
         )

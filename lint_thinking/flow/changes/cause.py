@@ -17,6 +17,7 @@ Path = tuple[str, ...]
 Origin = Literal["outside", "state", "progress", "argument"]
 #: Nodes that pass a value along without making anything of it.
 PLUMBING = ("name", "attr", "index", "keyword", "or", "bind", "param", "spread")
+FALLBACK = "it changes only after a request has failed"
 
 
 @dataclass(frozen=True)
@@ -33,6 +34,8 @@ class Question:
     harmless_words: tuple[str, ...] = ()
     #: Ask what differs between two runs of the program, rather than within one.
     across_runs: bool = False
+    #: Whether a change counts when only a failed event brings it about.
+    counts_fallbacks: bool = True
 
 
 class Context(NamedTuple):

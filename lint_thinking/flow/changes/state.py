@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from lint_thinking.flow.calls import Link
-from lint_thinking.flow.changes.cause import Cause, Context, Path, context_of
+from lint_thinking.flow.changes.cause import FALLBACK, Cause, Context, Path, context_of
 from lint_thinking.flow.control import conditions, extent, loops_around
 from lint_thinking.flow.heap import SESSION_STATE
 from lint_thinking.flow.lifetime import CONSTRUCTORS, Recurs
@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 _NESTING = 3
 _MOST_MEMBERS = 12
 _BLANK = frozenset({"None", '""', "''", "[]", "{}"})
-_KEEPING_CONTENTS = ("sort", "reverse", "setdefault")
+_KEEPING_CONTENTS = ("sort", "reverse")
 
 
 def is_lazy(node: Node, name: str) -> bool:
@@ -75,7 +75,7 @@ class State:
     def _written(self, write: Write, others: list[Node], path: Path) -> Iterator[Cause]:
         """`others` are the values that the place holds at other times."""
         lifetime, scope = self._asked.lifetime, write.node.scope
-        recurs = Recurs.NO if scope.value in CONSTRUCTORS else lifetime.recurs(write.node)
+        recurs = Recurs.NO if scope.value in CONSTRUCTORS else self._recurs(write)
         named = write.key != ITEMS and write.where is None
         target = write.key if named else write.base.name or write.key
         if not recurs or self._is_harmless(write.node):
@@ -83,6 +83,8 @@ class State:
         if is_lazy(write.node, target) or is_lazy(write.node, write.key):
             return
         doubt = "nothing calls it during a conversation" if recurs is Recurs.PERHAPS else None
+        if not self._asked.counts_fallbacks and lifetime.follows_failure(write.node):
+            doubt = FALLBACK
         value = stored(write) if write.action == "set" else None
         only_value = (
             value and write.key != ITEMS and _BLANK | {value.text} >= {o.text for o in others}
@@ -94,6 +96,30 @@ class State:
             yield from (replace(cause, doubt=cause.doubt or doubt) for cause in causes)
         else:
             yield self._walk.cause("state", target, write.node, doubt)
+
+    def _recurs(self, write: Write) -> Recurs:
+        """For a method that writes to `self`, it matters which object it is called on."""
+        lifetime = self._asked.lifetime
+        recurs, scope = lifetime.recurs(write.node), write.node.scope
+        if not recurs or write.base.walk()[0].name != "self" or scope in lifetime.events:
+            return recurs
+        sites = lifetime.sites_of(scope)
+        if not sites and scope.scope.kind == "class" and not scope.kids[0].kids:
+            return recurs if lifetime.involves(scope.scope) else Recurs.PERHAPS
+        others = [site for site in sites if not self._is_on_new_object(site)]
+        if len(others) == len(sites):
+            return recurs
+        return max(map(lifetime.recurs, others), default=Recurs.NO)
+
+    def _is_on_new_object(self, site: Node) -> bool:
+        graph, callee = self._graph, site.kids[0] if site.kids else site
+        if callee.kind != "attr" or callee.kids[0].kind != "name":
+            return False
+        made = [assigned(binding) for binding in graph.scopes.reaching(callee.kids[0])]
+        if len(made) != 1 or not made[0] or made[0].kind != "call":
+            return False
+        nearby = made[0].scope is site.scope and site.scope not in self._asked.lifetime.events
+        return nearby and graph.classes.resolve(made[0].kids[0]) is not None
 
     def _is_harmless(self, node: Node) -> bool:
         given = (value for kid in node.kids[1:] for value in self._graph.values(kid))
@@ -134,7 +160,9 @@ class State:
                 write.node, context
             ):
                 yield from self._built(write, made, rest, context)
-        elif not (self._asked.lifetime.counts_uncalled or _is_kept(value)):
+        elif write.action == "setdefault" or not (
+            self._asked.lifetime.counts_uncalled or _is_kept(value)
+        ):
             return
         elif path and merges:
             sources = [s for s in self._graph.values(given) if s.kind == "dict"] if given else []

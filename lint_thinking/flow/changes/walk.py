@@ -102,6 +102,13 @@ class Walk:
 
     _or = _and = _walrus = _spread = _binary = _ifexp
 
+    def _compare(self, node: Node, path: Path, context: Context | None) -> Iterator[Cause]:
+        key = key_of(node.kids[0])
+        if node.value in ("in", "not in") and key != ITEMS:
+            if any(value.kind == "dict" for value in self._graph.values(node.kids[1])):
+                return self.into(node.kids[1], (key,), context)
+        return self.each(node.kids, context)
+
     def _dict(self, node: Node, path: Path, context: Context | None) -> Iterator[Cause]:
         for kid in node.kids:
             key = key_of(kid.kids[0])
@@ -129,7 +136,7 @@ class Walk:
         again = [b for b in bindings if b.kind == "bind" and self.runs_again(b, context)]
         earlier = [b for b in bindings if b not in again and b.kind in ("bind", "param")]
         for binding in again:
-            if self._fills_once(binding, bindings, context):
+            if self._fills_once(binding, bindings):
                 continue
             if earlier and not path and not context_of(binding.scope, context, entered=True):
                 yield from self._state.rebound(binding, earlier)
@@ -143,14 +150,13 @@ class Walk:
                 makers = (value.node for value in self._graph.values(node))
                 yield from self.each((made for made in makers if made.kind != "alias"), None)
 
-    def _fills_once(self, binding: Node, bindings: list[Node], context: Context | None) -> bool:
+    def _fills_once(self, binding: Node, bindings: list[Node]) -> bool:
         """Whether a binding in a loop runs only while its variable, set before it, is empty."""
-        others = [b.parent.parent.kids[-1] if b.kind == "param" else b for b in bindings]
-        return (
-            len(others) > 1
-            and is_lazy(binding, binding.name)
-            and not any(self.runs_again(b, context) for b in others if b is not binding)
-        )
+        others = [other for other in bindings if other is not binding]
+        if self.asked.across_runs or not others or not is_lazy(binding, binding.name):
+            return False
+        loops = filter(self._lifetime.repeats_events, loops_around(binding))
+        return any(not any(other in loop for other in others) for loop in loops)
 
     def _keeps_member(self, binding: Node, path: Path) -> bool:
         """Whether a binding only merges other keys into the dict that was there."""

@@ -34,6 +34,8 @@ def cause_in(
     history: History, sends: list[Send], field: str, *path: str, across_runs: bool = False
 ) -> Cause | None:
     asked, doubted = replace(history.question, across_runs=across_runs), None
+    if field in ("system", "tools"):
+        asked = replace(asked, counts_fallbacks=False)
     if field == "model":
         asked = replace(asked, ignored=frozenset(history.lists))
     # An adapter answers only for what it changes itself.

@@ -9,6 +9,7 @@ from lint_thinking.facts.conversation import Change, Kind
 from lint_thinking.flow.changes.cause import Cause
 from lint_thinking.flow.evaluation import contents, sequences
 from lint_thinking.flow.evaluation.outcomes import ABSENT, Outcome, Ref, is_constant
+from lint_thinking.flow.writes import ITEMS
 from lint_thinking.usage.history.comparison import (
     cause_in,
     comes_first,
@@ -34,15 +35,19 @@ def drifts(history: History) -> Iterator[Change]:
     for field in _PREFIX:
         found = list(_differences(history, ev, sends, field))
         if cause := cause_in(history, sends, field):
-            # What is built from the history's own system messages is hoisting, not a rebuild.
-            hoisted = field == "system" and any(
-                drops_system_messages(history.graph, e) for e in history.edges
-            )
-            if not (hoisted and history.is_adapter) or cause.what == "the clock":
+            if field != "system" or not _is_hoisted(history, cause):
                 found.append(_changed(history, ev, sends, field, cause))
         elif history.is_resumed and (cause := cause_in(history, sends, field, across_runs=True)):
             found += _resumed(history, field, cause)
         yield from found
+
+
+def _is_hoisted(history: History, cause: Cause) -> bool:
+    """What is built from the history's own system messages is hoisting, not a rebuild."""
+    in_message = cause.origin == "state" and cause.what in (ITEMS, "content", "text")
+    if not (in_message or (history.is_adapter and cause.what != "the clock")):
+        return False
+    return any(drops_system_messages(history.graph, edge) for edge in history.edges)
 
 
 def _changed(
@@ -151,7 +156,9 @@ def _resumed(history: History, field: str, cause: Cause) -> Iterator[Change]:
     roots = {value.root for value in history.loaded}
     graph = history.graph
     given = [value for send in history.sends for value in send.call.values(graph, field)]
-    if any(value.root in roots for value in given):
+    stores = {read.tree for read in history.restored}
+    kept_there = (cell.node.tree in stores for v in given for cell in v.holders if cell.node)
+    if any(value.root in roots for value in given) or any(kept_there):
         return
     what = (
         f"a stored history resumes under a `{field}` that is made afresh from "

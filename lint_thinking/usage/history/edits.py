@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from lint_thinking.facts.conversation import Change
-from lint_thinking.flow.changes.cause import Cause
+from lint_thinking.flow.changes.cause import FALLBACK, Cause
 from lint_thinking.flow.control import can_follow, conditions, extent, loops_around
 from lint_thinking.flow.lifetime import Recurs
 from lint_thinking.flow.values import Value
@@ -151,6 +151,8 @@ def _rerendered(history: History, write: Write, value: Value) -> Iterator[Change
     given, tests = stored(write), conditions(write.node)
     system = any("system" in node.text.lower() for node in (write.node, *tests))
     if given and (cause := history.cause_of(given)):
+        if history.lifetime.follows_failure(write.node):
+            cause = replace(cause, doubt=FALLBACK)
         yield replace(_leading_change(system, cause), at=write.node.at)
     elif (
         value in history.stored

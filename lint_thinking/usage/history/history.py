@@ -19,7 +19,7 @@ from lint_thinking.flow.writes import ITEMS, Write
 from lint_thinking.syntax.tree import Node
 from lint_thinking.usage.blocks.samples import THINKING
 from lint_thinking.usage.history.lineage import EDITORS, Edge, Lineage, Send
-from lint_thinking.usage.history.own_types import is_own_reply, thinking_holders
+from lint_thinking.usage.history.own_types import is_own_reply, storage_reads, thinking_holders
 from lint_thinking.usage.history.payload import (
     Payload,
     holds_thinking,
@@ -138,9 +138,16 @@ class History:
     @cached_property
     def is_resumed(self) -> bool:
         """Whether whole replies are saved and a saved history is loaded."""
+        if self.reply_stores and self.restored:
+            return True
         if not any(self.payload.passes_content_of(value) for value in self.loaded):
             return False
         return bool(self.thinking_stores) or self._is_saved()
+
+    @cached_property
+    def restored(self) -> list[Node]:
+        """The reads of storage from which the project's own thinking objects are made again."""
+        return storage_reads(self.scene, self.payload)
 
     def _is_saved(self) -> bool:
         graph = self.graph
@@ -174,7 +181,7 @@ class History:
     def stored(self) -> dict[Value, None]:
         """The lists that last from one request to the next."""
         seeds = [value for value, _ in self.reply_stores]
-        if self.is_adapter or self.is_resumed or not seeds:
+        if self.is_adapter or (self.is_resumed and not self.restored) or not seeds:
             seeds += [*self.foreign, *self.loaded]
         if not self.reply_stores:
             seeds += [v for v in self.lists if not self.lineage.edges(v) and self.graph.writes(v)]
@@ -259,11 +266,13 @@ class History:
         messages = [m for value in self.stored for m in graph.field(value) if m.kind == "dict"]
         turns = [m for m in messages if "system" not in roles_of(self.scene, m)]
         contents = frozenset(value for m in turns for value in graph.field(m, "content"))
+        own = [m for value in self.stored for m in graph.field(value) if m.kind == "instance"]
+        blocks = [value for m in own for value in graph.field(m, "content")]
         return Question(
             graph,
             self.lifetime,
             ignored=frozenset([*self.lists, *self.models]),
-            held=frozenset(value for value in contents if value.kind == "list"),
+            held=frozenset(value for value in (*contents, *blocks) if value.kind == "list"),
             varying=contents if self.reply_stores else frozenset(),
             harmless_words=(*CACHE_WORDS, "defer_loading"),
         )
@@ -287,7 +296,7 @@ class History:
 
     def loading_sites(self) -> list[Node]:
         """The call that reads a saved history, and the calls that lead to it."""
-        reads = [value.root.node for value in self.loaded]
+        reads = self.restored or [value.root.node for value in self.loaded]
         return [*reads, *(site for read in reads for site in self.lifetime.sites_of(read.scope))]
 
     def keeps_reply(self, send: Send) -> bool:

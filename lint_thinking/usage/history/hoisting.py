@@ -27,6 +27,7 @@ from lint_thinking.usage.history.lineage import Edge
 from lint_thinking.usage.history.payload import roles_of
 
 _CAPABILITY = re.compile("support|accept|allow|takes", re.IGNORECASE)
+_SAYS_SYSTEM = re.compile(r"""["']system["']|\.SYSTEM\b|System\w*\(|system\w*\(""")
 WHAT = 'every `role: "system"` message moves to top-level `system`, wherever it stands'
 
 
@@ -159,15 +160,26 @@ def _feeds_system(history: History, place: Node) -> bool:
     )
 
 
+def _can_be_system_message(history: History, node: Node) -> bool:
+    """Objects of the project's classes mix in every shared helper, so they count only if sure."""
+    messages = history.graph.values(node)
+    system = [
+        m
+        for m in messages
+        if "system" in roles_of(history.scene, m) or m.node.name == "SystemMessage"
+    ]
+    if any(message.kind != "instance" for message in system):
+        return True
+    links = history.graph.callers(node.scope) if node.scope.kind == "function" else []
+    given = [node, *(link.site for link in links if history.lifetime.recurs(link.site))]
+    return bool(system) and any(_SAYS_SYSTEM.search(each.text) for each in given)
+
+
 def _later_system_messages(history: History) -> bool:
     for value in history.lists:
         for insertion in history.lineage.own_insertions(value):
             node = insertion.node
-            messages = history.graph.values(node)
-            if any(
-                "system" in roles_of(history.scene, m) or m.node.name == "SystemMessage"
-                for m in messages
-            ):
+            if _can_be_system_message(history, node):
                 earlier = [
                     i.node
                     for i in history.lineage.own_insertions(value)

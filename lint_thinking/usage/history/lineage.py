@@ -22,7 +22,8 @@ from lint_thinking.usage.scene import Scene
 
 #: langchain's and litellm's functions that give back part of a history.
 EDITORS = ("trim_messages", "filter_messages", "merge_message_runs")
-_MOST_LISTS = 120
+MOST_LISTS = 120
+_DEEPEST_HISTORY = 3
 _LONGEST_CHAIN = 6
 _MOST_SENDS = 24
 
@@ -66,10 +67,11 @@ def _is_stray_option(value: Value) -> bool:
     return value.kind == "opaque" and value.path[-1:] == ("messages",) and given
 
 
-def _is_content(value: Value) -> bool:
-    """Whether a list holds the blocks of one of the project's own message objects."""
+def _can_be_history(value: Value) -> bool:
+    """Not the blocks of one of the project's own messages, nor anything deep in unknown data."""
     owners = (cell.owner for cell in value.holders if cell.key == "content" and cell.owner)
-    return value.kind == "list" and any(owner.kind == "instance" for owner in owners)
+    is_content = value.kind == "list" and any(owner.kind == "instance" for owner in owners)
+    return not is_content and len(value.path) <= _DEEPEST_HISTORY
 
 
 def _is_fresh_in(graph: Graph, value: Value, scope: Node) -> bool:
@@ -125,7 +127,7 @@ class Lineage:
                     found += self._graph.settled(self._graph.calls.result(method))
             elif value.kind in ("list", "tuple", "copy", "opaque"):
                 found.append(value)
-        return [v for v in found if self._scene.replies.part(v) is None and not _is_content(v)]
+        return [v for v in found if self._scene.replies.part(v) is None and _can_be_history(v)]
 
     def _converting_loop(self, value: Value, node: Node) -> Node | None:
         """The outermost loop that fills a list from the messages of another."""
@@ -177,7 +179,7 @@ class Lineage:
                 if (
                     edge.source not in found
                     and edge.source not in barred
-                    and len(found) < _MOST_LISTS
+                    and len(found) < MOST_LISTS
                 ):
                     found[edge.source] = None
                     queue.append(edge.source)

@@ -2,15 +2,19 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 
+from lint_thinking.flow.changes.volatile import volatile_source
 from lint_thinking.flow.graph import Graph
 from lint_thinking.flow.values import Value
 from lint_thinking.syntax.tree import Node
-from lint_thinking.usage.history.payload import Payload, roles_of
+from lint_thinking.usage.history.payload import Payload, reaches_reply, roles_of
 from lint_thinking.usage.scene import Scene
 
 _DEEPEST = 4
+_PARSING = ("model_validate", "model_validate_json", "validate_json", "validate_python")
+_STORAGE = re.compile(r"\bopen\(|\.read_text\(|\.execute\(|[Jj][Ss][Oo][Nn][Ll]")
 
 
 def thinking_holders(graph: Graph, payload: Payload) -> set[Value]:
@@ -26,8 +30,23 @@ def thinking_holders(graph: Graph, payload: Payload) -> set[Value]:
     }
 
 
+def storage_reads(scene: Scene, payload: Payload) -> list[Node]:
+    """The calls that bring back a saved signature."""
+    graph = scene.graph
+    signatures = (v for block in payload.thinking_literals for v in graph.field(block, "signature"))
+    calls = dict.fromkeys(v.root.node for v in signatures if v.kind == "opaque")
+    return [call for call in calls if call.kind == "call" and _reads_storage(graph, call)]
+
+
+def _reads_storage(graph: Graph, call: Node) -> bool:
+    parses = call.name in _PARSING and _STORAGE.search(call.tree.text)
+    return bool(parses or call.name == "execute" or volatile_source(graph, call) == "a file")
+
+
 def is_own_reply(scene: Scene, message: Node, holders: set[Value]) -> bool:
     """Whether an object is the assistant's message, or an entry that wraps one."""
+    if reaches_reply(scene, message):
+        return True
     for depth, value in _held(scene.graph.values(message)):
         if value in holders:
             return True
@@ -46,6 +65,8 @@ def _held(level: list[Value]) -> Iterator[tuple[int, Value]]:
     seen = set(level)
     for depth in range(_DEEPEST + 1):
         yield from ((depth, value) for value in level)
-        cells = (cell for value in level if value.kind != "opaque" for cell in value.fields.values())
+        cells = (
+            cell for value in level if value.kind != "opaque" for cell in value.fields.values()
+        )
         level = list(dict.fromkeys(v for cell in cells for v in cell.values if v not in seen))
         seen.update(level)
