@@ -252,7 +252,7 @@ class Calls:
                 listener(link)
 
     def _handed_back(self, link: Link) -> Node | None:
-        """The argument of a helper that gives back the same data, so that its callers stay apart."""
+        """The argument of a helper that gives the same data back, to keep its callers apart."""
         if link.function not in self._echoed:
             self._echoed[link.function] = echoed_parameter(self._graph.scopes, link.function)
         parameter = self._echoed[link.function]

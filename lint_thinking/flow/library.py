@@ -27,7 +27,9 @@ _FILTERING = frozenset({"filter", "filterfalse", "takewhile", "dropwhile"})
 #: The position of a callable that is run with the arguments after it.
 _RUNNING = {"to_thread": 0, "run_in_executor": 1, "submit": 0, "run_sync": 0, "call_soon": 0}
 _DICT_MAKERS = frozenset({"dict", "OrderedDict", "SimpleNamespace", "replace"})
-_SAME_DATA = frozenset({"encode", "decode", "read", "result", "__enter__", "__aenter__"})
+_SAME_DATA = frozenset(
+    {"encode", "decode", "read", "result", "raise_for_status", "__enter__", "__aenter__"}
+)
 _ITEM_METHODS = frozenset({"get", "pop", "popleft", "setdefault", "get_nowait"})
 _COPYING = frozenset({"copy", "model_copy"})
 _MODELLED = _ITEM_METHODS | _COPYING | {"items", "values"}

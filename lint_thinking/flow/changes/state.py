@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from lint_thinking.flow.calls import Link
 from lint_thinking.flow.changes.cause import FALLBACK, Cause, Context, Path, context_of
-from lint_thinking.flow.control import conditions, extent, loops_around
+from lint_thinking.flow.control import can_follow, conditions, extent, loops_around
 from lint_thinking.flow.heap import SESSION_STATE
 from lint_thinking.flow.lifetime import CONSTRUCTORS, Recurs
 from lint_thinking.flow.scopes import assigned
@@ -35,7 +35,8 @@ def is_lazy(node: Node, name: str) -> bool:
                 return True
         elif part.kind in ("name", "attr") and part.name == name:
             is_none = test.kind == "compare" and test.kids[1].text == "None"
-            if is_none or test.kind in ("not", "arm", "or"):
+            while_filled = test.kind == "arm" and node in test and node.kind != "return"
+            if is_none or (test.kind in ("not", "arm", "or") and not while_filled):
                 return True
     return False
 
@@ -150,6 +151,9 @@ class State:
         merges = write.action == "update"
         seen = (write.node, path, context.link if context else None)
         elsewhere = path and write.key != path[0] and not merges
+        # Of an unknown object, only the attributes that are read are known to matter.
+        unread = not path and value.kind == "opaque" and write.base.parent.kind == "attr"
+        elsewhere = elsewhere or (unread and write.action in ("set", "augment"))
         if elsewhere or seen in self._weighed or write.action in _KEEPING_CONTENTS:
             return
         self._weighed.add(seen)
@@ -171,7 +175,13 @@ class State:
         else:
             first = [entry.node for entry in value.entries if entry.key == write.key]
             later = [stored(w) for w in value.writes if w.key == write.key and w is not write]
-            yield from self._written(write, [*first, *filter(None, later)] or [made], rest)
+            absent = [] if self._precedes_each_event(write.node) else [made]
+            yield from self._written(write, [*first, *filter(None, later)] or absent, rest)
+
+    def _precedes_each_event(self, node: Node) -> bool:
+        events = self._asked.lifetime.events.get(node.scope, ())
+        block = node.statement.parent
+        return bool(events) and all(event in block and can_follow(node, event) for event in events)
 
     def _helps_to_make(self, write: Write, made: Node, read: Node) -> bool:
         scope = write.node.scope
@@ -196,4 +206,5 @@ class State:
 def _is_kept(value: Value) -> bool:
     made = value.root.node
     unset_field = value.kind == "opaque" and made.kind == "class"
-    return unset_field or made.scope.value in CONSTRUCTORS or value.path == (SESSION_STATE,)
+    maker = made.parent.parent if made.kind == "param" else made.scope
+    return unset_field or maker.value in CONSTRUCTORS or value.path == (SESSION_STATE,)

@@ -17,6 +17,7 @@ _SOURCES = {
     "user input": r"input",
 }
 _PATTERNS = {what: re.compile(pattern) for what, pattern in _SOURCES.items()}
+_QUERY = re.compile(r"""["']\s*select\s""", re.IGNORECASE)
 _PACKAGED = re.compile(r"__file__|resources\.|\bfiles\(")
 _DEEPEST_PATH = 4
 
@@ -30,6 +31,8 @@ def volatile_source(graph: Graph, call: Node) -> str | None:
     ]
     if "time.strftime" in names and len(call.kids) == 2:
         return "the clock"
+    if call.name in ("execute", "fetch") and _QUERY.search(call.text):
+        return "a database"
     if names == ["next"] and any(
         v.node.name in ("cycle", "count") for v in graph.values(call.kids[-1])
     ):

@@ -10,7 +10,7 @@ from lint_thinking.flow.changes.cause import Cause, Context, Origin, Path, Quest
 from lint_thinking.flow.changes.state import State, is_lazy
 from lint_thinking.flow.changes.volatile import volatile_source
 from lint_thinking.flow.classes import decorated
-from lint_thinking.flow.control import conditions, loops_around
+from lint_thinking.flow.control import can_follow, conditions, loops_around
 from lint_thinking.flow.lifetime import Recurs
 from lint_thinking.flow.scopes import binder
 from lint_thinking.flow.writes import ITEMS, key_of, keyword, positional
@@ -104,9 +104,9 @@ class Walk:
 
     def _compare(self, node: Node, path: Path, context: Context | None) -> Iterator[Cause]:
         key = key_of(node.kids[0])
-        if node.value in ("in", "not in") and key != ITEMS:
-            if any(value.kind == "dict" for value in self._graph.values(node.kids[1])):
-                return self.into(node.kids[1], (key,), context)
+        asks_for_key = node.value in ("in", "not in") and key != ITEMS
+        if asks_for_key and any(v.kind == "dict" for v in self._graph.values(node.kids[1])):
+            return self.into(node.kids[1], (key,), context)
         return self.each(node.kids, context)
 
     def _dict(self, node: Node, path: Path, context: Context | None) -> Iterator[Cause]:
@@ -138,7 +138,7 @@ class Walk:
         for binding in again:
             if self._fills_once(binding, bindings):
                 continue
-            if earlier and not path and not context_of(binding.scope, context, entered=True):
+            if not path and self._replaces_for_later(binding, earlier, context):
                 yield from self._state.rebound(binding, earlier)
             yield from self._bound(binding, path, context)
             if len(bindings) > 1 and not self._keeps_member(binding, path):
@@ -149,6 +149,19 @@ class Walk:
             elif binding.kind == "alias" and self.asked.across_runs:
                 makers = (value.node for value in self._graph.values(node))
                 yield from self.each((made for made in makers if made.kind != "alias"), None)
+
+    def _replaces_for_later(
+        self, binding: Node, earlier: list[Node], context: Context | None
+    ) -> bool:
+        """An argument that is adjusted on every call is built afresh, not changed."""
+        if not earlier or context_of(binding.scope, context, entered=True):
+            return False
+        if any(other.kind != "param" for other in earlier):
+            return True
+        events = self._lifetime.events.get(binding.scope, ())
+        return any(can_follow(event, binding) for event in events) or any(
+            map(self._lifetime.repeats_events, loops_around(binding))
+        )
 
     def _fills_once(self, binding: Node, bindings: list[Node]) -> bool:
         """Whether a binding in a loop runs only while its variable, set before it, is empty."""

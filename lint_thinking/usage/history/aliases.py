@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from lint_thinking.flow.control import can_follow, conditions, extent
+from lint_thinking.flow.control import can_follow, conditions, enclosing, extent, loops_around
+from lint_thinking.flow.lifetime import Recurs
 from lint_thinking.flow.scopes import binder
 from lint_thinking.flow.values import Cell, Value
 from lint_thinking.flow.writes import ITEMS
@@ -87,6 +88,29 @@ def accesses_of(history: History, base: Node, parts: dict[Value, None]) -> list[
                 seen.add(each)
                 queue.append((each, access, partial))
     return found
+
+
+def is_sent_before(history: History, part: Value, edit: Node) -> bool:
+    """For a message that code keeps hold of: whether a request comes between making and `edit`."""
+    made, lifetime = part.node, history.lifetime
+    scope = made.scope
+    if part.kind not in ("dict", "list") or not history.reply_stores:
+        return False
+    sites = [edit] if edit.scope is scope else lifetime.sites_of(edit.scope)
+    added = (each.node for v in history.stored for each in history.lineage.own_insertions(v))
+    joins = [node for node in added if node.scope is scope and node.order >= made.order]
+    for site in (site for site in sites if site.scope is scope and not enclosing(site, "handler")):
+        events = [event for event in lifetime.events.get(scope, ()) if can_follow(event, site)]
+        if any(can_follow(join, event) for join in joins for event in events):
+            return lifetime.recurs(site) is Recurs.YES
+        # What is edited before it is made is left from the round before.
+        shared = [loop for loop in loops_around(site) if made in extent(loop)]
+        each_round = (
+            all(map(lifetime.repeats_events, shared)) and not conditions(made)[len(shared) :]
+        )
+        if each_round and can_follow(site, made) and any(not conditions(j, scope) for j in joins):
+            return lifetime.recurs(site) is Recurs.YES
+    return False
 
 
 def is_newest(access: Access, edit: Node) -> bool:

@@ -26,6 +26,7 @@ from lint_thinking.usage.requests.fields import FieldEvaluator
 from lint_thinking.usage.wording import note, quoted
 
 _PREFIX: tuple[Kind, ...] = ("system", "tools")
+_PACKING = ("keyword", "pair")
 _EMPTY, _FILLED = "empty", "filled"
 
 
@@ -157,8 +158,10 @@ def _resumed(history: History, field: str, cause: Cause) -> Iterator[Change]:
     graph = history.graph
     given = [value for send in history.sends for value in send.call.values(graph, field)]
     stores = {read.tree for read in history.restored}
-    kept_there = (cell.node.tree in stores for v in given for cell in v.holders if cell.node)
-    if any(value.root in roots for value in given) or any(kept_there):
+    held = (cell.node for value in given for cell in value.holders if cell.node)
+    packed = (node for node in held if node.tree in stores and node.parent.kind in _PACKING)
+    saved = any(not history.lifetime.holds_event(node.statement) for node in packed)
+    if saved or any(value.root in roots or value.root.node in history.restored for value in given):
         return
     what = (
         f"a stored history resumes under a `{field}` that is made afresh from "

@@ -20,6 +20,7 @@ from lint_thinking.usage.history.aliases import (
     added_around,
     is_newest,
     is_positional,
+    is_sent_before,
     mentions_cache,
 )
 from lint_thinking.usage.history.comparison import from_cause
@@ -64,9 +65,10 @@ def _of_parts(history: History) -> Iterator[Change]:
             continue
         if _only_rebinds(history, write) or _is_harmless(history, write):
             continue
-        accesses = [
-            a for a in accesses_of(history, write.base, parts) if not is_newest(a, write.node)
-        ]
+        accesses = accesses_of(history, write.base, parts)
+        if not accesses and is_sent_before(history, value, write.node):
+            yield _edited(write.node, Recurs.YES)
+        accesses = [access for access in accesses if not is_newest(access, write.node)]
         recurs = history.lifetime.recurs(write.node) if accesses else Recurs.NO
         if not recurs:
             continue

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from lint_thinking.facts.request import Request
 from lint_thinking.flow.calls import Link, is_method
-from lint_thinking.flow.control import extent, loops_around
+from lint_thinking.flow.control import enclosing, extent, loops_around
 from lint_thinking.flow.evaluation.outcomes import Frame
 from lint_thinking.flow.graph import Graph
 from lint_thinking.flow.values import Value
@@ -26,6 +27,7 @@ MOST_LISTS = 120
 _DEEPEST_HISTORY = 3
 _LONGEST_CHAIN = 6
 _MOST_SENDS = 24
+_ASSISTANT_TURN = re.compile(r"""["']role["']: ?["']assistant["']""")
 
 
 class Edge(NamedTuple):
@@ -157,6 +159,9 @@ class Lineage:
                 if read is None and node.parent.kind not in ("pair", "text", "keyword"):
                     return True
                 if read and read[1] in ("role", "content", "parts", "blocks", "reply"):
+                    return True
+                turn = enclosing(node, "dict")
+                if turn and turn in unit.code and _ASSISTANT_TURN.search(turn.text):
                     return True
         return False
 

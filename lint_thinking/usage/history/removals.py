@@ -29,6 +29,7 @@ from lint_thinking.usage.history.positions import (
 from lint_thinking.usage.wording import quoted
 
 _NEWEST_ROWS = re.compile(r"\bDESC\s+LIMIT\s+(?!1\b)", re.IGNORECASE)
+_STORING = re.compile(r"write|dump\(|\.(h?set|setex|put\w*|execute|upload\w*)\(")
 _SIGNED_COMPACTION = re.compile(r"""["']compaction["']|compaction=|CompactionBlock""")
 
 
@@ -217,9 +218,11 @@ def _is_saved(node: Node) -> bool:
 
 def _by_bound(history: History) -> Iterator[tuple[Kind, Node]]:
     for value in history.stored if history.is_resumed else ():
-        slices = (n.parent for n in history.graph.holders(value) if n.parent.kind == "slice")
+        holders = history.graph.holders(value)
+        whole = {n.scope for n in holders if n.parent.name in ("dump", "dumps")}
+        slices = (n.parent for n in holders if n.parent.kind == "slice" and n.scope not in whole)
         tails = (part for part in slices if is_from_end(part.kids[1]) and _is_saved(part))
-        yield from (("truncated", t) for t in tails if re.search(r"write|dump\(", t.statement.text))
+        yield from (("truncated", t) for t in tails if _STORING.search(t.statement.text))
     for read in (value.root.node for value in history.loaded if history.is_resumed):
         queries = (
             n for n in read.scope.walk() if n.kind == "const" and _NEWEST_ROWS.search(str(n.value))

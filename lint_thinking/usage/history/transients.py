@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from lint_thinking.facts.conversation import Change
+from lint_thinking.flow.classes import decorated
 from lint_thinking.flow.control import can_follow, conditions, enclosing, extent
 from lint_thinking.flow.scopes import assigned
 from lint_thinking.flow.values import Value
@@ -26,7 +27,8 @@ def transients(history: History) -> Iterator[Change]:
     }
     copies = [v for v in history.bearing if v in kept and not history.feeds_a_stored_list(v)]
     copies = [value for value in copies if not _is_carried_on(history, value)]
-    for node in (*_appended(history, copies), *_injected(history, copies), *_popped(history)):
+    found = (*_appended(history, copies), *_injected(history, copies))
+    for node in (*found, *_popped(history), *_scoped(history)):
         what = (
             f"{quoted(node)} is sent once and is gone from the next request, while the reply stays"
         )
@@ -169,6 +171,23 @@ def _popped(history: History) -> Iterator[Node]:
                 for s in stores
             ):
                 yield stored(added[-1]) or added[-1].node
+
+
+def _scoped(history: History) -> Iterator[Node]:
+    """A context manager that adds a message for as long as its `with` makes the request."""
+    stores = [node for _, node in history.reply_stores]
+    for value in history.stored:
+        writes = history.graph.writes(value)
+        for removal in filter(_takes_the_newest, writes):
+            manager = removal.node.scope
+            if not decorated(manager, "contextmanager", "asynccontextmanager"):
+                continue
+            uses = (enclosing(site, "with") for site in history.lifetime.sites_of(manager))
+            blocks = [use for use in uses if use and history.lifetime.holds_event(use)]
+            kept = any(can_follow(block, store) for block in blocks for store in stores)
+            added = [w for w in writes if w.action == "append" and w.node.scope is manager]
+            if kept and added and not enclosing(removal.node, "handler"):
+                yield stored(added[0]) or added[0].node
 
 
 def _same_round(history: History, first: Node, second: Node) -> bool:
