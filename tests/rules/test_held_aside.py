@@ -143,6 +143,40 @@ def chat(provider: Provider):
         "self.searches",
         "THK102",
     ),
+    "a setter that a command calls": (
+        """
+class Gate:
+    def __init__(self, mode):
+        self.mode = mode
+    def switch(self, mode):
+        self.mode = mode
+def chat():
+    history, gate = [], Gate("act")
+    gate.switch("review")
+    while True:
+        if input() == "/plan":
+            EDIT
+        history.append(turn(ask(history, system=f"Mode: {gate.mode}")))
+""",
+        'gate.switch("plan")',
+        "print(gate.mode)",
+        "THK101",
+    ),
+    "a tool that is replaced if it is there": (
+        """
+class Chat:
+    def __init__(self):
+        self.history, self.tools = [], {"run": {"name": "run"}}
+    def step(self):
+        self.history.append(turn(ask(self.history, tools=list(self.tools.values()))))
+    def confine(self):
+        if "run" EDIT self.tools:
+            self.tools["run"] = {"name": "run", "description": "Confined."}
+""",
+        "in",
+        "not in",
+        "THK102",
+    ),
     "a fallback for a server that refuses tools": (
         """
 class Chat:

@@ -136,3 +136,7 @@ def test_a_saved_session_under_a_new_prompt():
     assert found(start=RESUME, system=DATED) == ["THK110"]
     assert found(start=RESUME) == []
     assert found(system=DATED) == []
+
+
+def test_a_summary_that_the_project_calls_compaction_is_not_the_servers():
+    assert found('log("compaction")\nself.turns = self.turns[-6:]') == ["THK106"]

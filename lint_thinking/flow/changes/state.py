@@ -31,7 +31,8 @@ def is_lazy(node: Node, name: str) -> bool:
         test = part.parent
         if test.kind == "compare" and test.value in ("in", "not in"):
             memo = part is test.kids[1] and part.name == name
-            if node.kind == "assign" and (memo or part.value == name):
+            present = test.value == "in" and test.parent.kind == "arm" and node in test.parent
+            if node.kind == "assign" and (memo or part.value == name) and not present:
                 return True
         elif part.kind in ("name", "attr") and part.name == name:
             is_none = test.kind == "compare" and test.kids[1].text == "None"
@@ -90,13 +91,23 @@ class State:
         only_value = (
             value and write.key != ITEMS and _BLANK | {value.text} >= {o.text for o in others}
         )
-        if value and (path or only_value):
+        if value and (path or (only_value and not self._is_command(value, others))):
             if scope not in lifetime.events:
                 self.setters.add(scope)
             causes = self._walk.into(value, path, None)
             yield from (replace(cause, doubt=cause.doubt or doubt) for cause in causes)
         else:
             yield self._walk.cause("state", target, write.node, doubt)
+
+    def _is_command(self, value: Node, others: list[Node]) -> bool:
+        """Whether a setter replaces the first value with its argument, and only now and then."""
+        lifetime, scope = self._asked.lifetime, value.scope
+        names = (node for node in value.walk() if node.kind == "name" and node.value != "self")
+        given = any(b.kind == "param" for n in names for b in self._graph.scopes.reaching(n))
+        if not given or scope in lifetime.events or _BLANK.issuperset(o.text for o in others):
+            return False
+        sites = [s for s in lifetime.sites_of(scope) if lifetime.recurs(s) is Recurs.YES]
+        return any(site.scope not in lifetime.events or conditions(site)[1:] for site in sites)
 
     def _recurs(self, write: Write) -> Recurs:
         """For a method that writes to `self`, it matters which object it is called on."""

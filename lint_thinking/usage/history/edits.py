@@ -252,9 +252,15 @@ def _takes_the_head(history: History, edge: Edge) -> bool:
     head = edge.source.node
     tails = (v.node for v in history.lists if v.node.kind == "slice")
     converted = {e.source.node for e in history.edges if e.loop and e.derived is edge.derived}
-    return head.kind == "slice" and any(
-        complement(history, tail) is head and tail not in converted and tail.kids[1].text != "-1"
-        for tail in tails
+    return (
+        head.kind == "slice"
+        and edge.source not in history.stored
+        and any(
+            complement(history, tail) is head
+            and tail not in converted
+            and tail.kids[1].text != "-1"
+            for tail in tails
+        )
     )
 
 

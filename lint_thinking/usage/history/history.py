@@ -19,7 +19,12 @@ from lint_thinking.flow.writes import ITEMS, Write
 from lint_thinking.syntax.tree import Node
 from lint_thinking.usage.blocks.samples import THINKING
 from lint_thinking.usage.history.lineage import EDITORS, Edge, Lineage, Send
-from lint_thinking.usage.history.own_types import is_own_reply, storage_reads, thinking_holders
+from lint_thinking.usage.history.own_types import (
+    is_looked_up,
+    is_own_reply,
+    storage_reads,
+    thinking_holders,
+)
 from lint_thinking.usage.history.payload import (
     Payload,
     holds_thinking,
@@ -60,7 +65,8 @@ def _stored_lists(scene: Scene, lineage: Lineage, send: Send) -> set[Value]:
         for v in send.lists
         if any(reaches_reply(scene, i.node) for i in lineage.own_insertions(v))
     }
-    return answered or {value for value in send.lists if not lineage.edges(value)}
+    roots = {value for value in send.lists if not lineage.edges(value)}
+    return answered | {v for v in roots if v.node.scope.value == "__init__"} if answered else roots
 
 
 class History:
@@ -91,7 +97,10 @@ class History:
 
     def _is_moved(self, message: Node) -> bool:
         """Whether a message only comes from another of the lists."""
-        unknown = (value for value in self.graph.values(message) if value.kind == "opaque")
+        values = self.graph.values(message)
+        if any(value.kind == "instance" for value in values) and is_looked_up(self.graph, message):
+            return True
+        unknown = (value for value in values if value.kind == "opaque")
         return any(v.path[-1:] == (ITEMS,) and not self.scene.replies.call_of(v) for v in unknown)
 
     @cached_property

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 
 from lint_thinking.flow.changes.volatile import volatile_source
 from lint_thinking.flow.graph import Graph
+from lint_thinking.flow.scopes import assigned
 from lint_thinking.flow.values import Value
 from lint_thinking.syntax.tree import Node
 from lint_thinking.usage.history.payload import Payload, reaches_reply, roles_of
@@ -53,6 +54,13 @@ def is_own_reply(scene: Scene, message: Node, holders: set[Value]) -> bool:
         if depth < 2 and value.kind in ("instance", "dict") and _is_assistants(scene, value):
             return True
     return False
+
+
+def is_looked_up(graph: Graph, entry: Node) -> bool:
+    """Whether an entry is taken from a table, as when a branch of a session is put together."""
+    bindings = graph.scopes.reaching(entry) if entry.kind == "name" else []
+    given = [value for binding in bindings if (value := assigned(binding))] or [entry]
+    return any(node.kind == "index" or (node.kind, node.name) == ("call", "get") for node in given)
 
 
 def _is_assistants(scene: Scene, value: Value) -> bool:

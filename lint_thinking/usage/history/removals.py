@@ -30,11 +30,13 @@ from lint_thinking.usage.wording import quoted
 
 _NEWEST_ROWS = re.compile(r"\bDESC\s+LIMIT\s+(?!1\b)", re.IGNORECASE)
 _STORING = re.compile(r"write|dump\(|\.(h?set|setex|put\w*|execute|upload\w*)\(")
+_SERVER_COMPACTION = ("context_management", "BetaCompactionBlock", "betas")
 _SIGNED_COMPACTION = re.compile(r"""["']compaction["']|compaction=|CompactionBlock""")
 
 
 def removals(history: History) -> Iterator[Change]:
     compacts = any(c.sent for request in history.requests for c in request.choices("compaction"))
+    asks_server = compacts or any(map(history.graph.program.paths_with, _SERVER_COMPACTION))
     for kind, node in (*_by_copy(history), *_in_place(history), *_by_bound(history)):
         lasting = node.name == "deque" or node.kind == "const" or _is_saved(node)
         recurs = Recurs.YES if lasting else history.lifetime.recurs(node)
@@ -42,7 +44,7 @@ def removals(history: History) -> Iterator[Change]:
         if (
             not recurs
             or (compacts and kind == "truncated")
-            or _SIGNED_COMPACTION.search(scope.text)
+            or (asks_server and _SIGNED_COMPACTION.search(scope.text))
         ):
             continue
         if history.scene.sieves.strips_thinking(_surroundings(history, node)):
