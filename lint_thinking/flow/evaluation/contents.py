@@ -1,12 +1,12 @@
-"""Evaluates what a dict or an instance holds at the moment that it is read."""
+"""Evaluates what a dict holds at the moment that it is read."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
-from lint_thinking.flow.control import can_follow
-from lint_thinking.flow.evaluation import builtins, sequences, truth
+from lint_thinking.flow.evaluation import builtins, instances, sequences
+from lint_thinking.flow.evaluation.memory import CONSULTED
 from lint_thinking.flow.evaluation.ordering import MOST_WRITES, Step, steps
 from lint_thinking.flow.evaluation.outcomes import (
     ABSENT,
@@ -27,7 +27,7 @@ from lint_thinking.flow.evaluation.outcomes import (
 )
 from lint_thinking.flow.graph import Graph
 from lint_thinking.flow.values import CONTAINERS, Value
-from lint_thinking.flow.writes import ITEMS, Write, stored
+from lint_thinking.flow.writes import ITEMS, stored
 from lint_thinking.syntax.tree import Node
 
 if TYPE_CHECKING:
@@ -70,11 +70,7 @@ def _member(ev: Evaluator, base: Any, key: Any, read: Place) -> list[Outcome]:
     if value.kind == "module":
         return ev.in_module(value, key, read.node)
     if value.kind in ("instance", "class"):
-        instance = ev.graph.value("instance", value.node)[0]
-        unknown = [Outcome(Unknown((instance, key)))]
-        return ev.once(
-            (instance, key, read), lambda: _attribute(ev, instance, str(key), read), lambda: unknown
-        )
+        return instances.attribute(ev, base, str(key), read)
     if value.kind == "external":
         return [Outcome(Ref(member)) for member in ev.graph.field(value, str(key))]
     if value.kind not in (*CONTAINERS, "opaque"):
@@ -159,55 +155,6 @@ def _after(ev: Evaluator, step: Step, key: Any, found: list[Outcome]) -> list[Ou
     return new
 
 
-def _attribute(ev: Evaluator, instance: Value, key: str, read: Place) -> list[Outcome]:
-    graph, cls = ev.graph, instance.node
-    declared = [m for m in graph.classes.members(cls, key) if m.parent.kind != "declare"]
-    found = ev.bound(declared, None, None)
-    unknown = [Outcome(Unknown((instance, key)), origin=read.node)]
-    if not ev.looks_outside:
-        return found if declared and declared[0].parent.value != "annotated" else found or unknown
-    graph.field(instance, key)
-    if graph.calls.has_generated_field(cls, key) and not key.isupper():
-        found = _constructed(ev, cls, key, found, unknown)
-    by_scope: dict[Node, list[Write]] = {}
-    for write in graph.writes(instance):
-        if write.key == key:
-            by_scope.setdefault(write.node.scope, []).append(write)
-    here = [w for w in by_scope.pop(read.node.scope, ()) if can_follow(w.node, read.node)]
-    for scope in [s for s in by_scope if s.value in ("__init__", "__post_init__")][::-1]:
-        found = _stored_in_turn(ev, by_scope.pop(scope), Place(scope), found)
-    others = [_stored_in_turn(ev, writes, Place(scope), []) for scope, writes in by_scope.items()]
-    found = _stored_in_turn(ev, here, read, either((instance, key), [found, *others]))
-    found = [o._replace(value=o.value.via(read)) if isinstance(o.value, Ref) else o for o in found]
-    return found or unknown
-
-
-def _constructed(
-    ev: Evaluator, cls: Node, key: str, default: list[Outcome], unknown: list[Outcome]
-) -> list[Outcome]:
-    graph = ev.graph
-    made = list(graph.calls.of_value[graph.calls.track_class(cls)])
-    if not made or graph.classes.inherits(cls, frozenset({"BaseSettings"})):
-        return either((cls, key), [unknown, default])
-    options = []
-    for invocation in made[:MOST_WRITES]:
-        argument = graph.calls.field_arguments(cls, invocation).get(key)
-        loose = either((cls, key), [unknown, default]) if invocation.spreads else default
-        options.append(ev.evaluate(argument) if argument else loose)
-    return either(cls, options)
-
-
-def _stored_in_turn(
-    ev: Evaluator, writes: list[Write], use: Place, found: list[Outcome]
-) -> list[Outcome]:
-    for write in sorted(writes, key=lambda each: each.node.order):
-        value = stored(write) if write.action == "set" else None
-        new = ev.evaluate(value, use.frame) if value else ev.unknown(write.node, use.frame)
-        read = use.node if use.node.kind != "function" and use.node.kind != "module" else None
-        found = select(truth.gate(ev, write.node, read, use.frame), new, found)
-    return found
-
-
 def keys_of(graph: Graph, value: Value) -> Iterator[str]:
     """The literal keys that a mapping can have."""
     mappings = [value]
@@ -225,17 +172,35 @@ def keys_of(graph: Graph, value: Value) -> Iterator[str]:
 
 def looked_up(ev: Evaluator, base: Node, key: Node, frame: Frame | None) -> list[Outcome]:
     bases, read = ev.evaluate(base, frame), Place(base.parent, frame)
+    keys, marks = ev.watched(lambda: ev.evaluate(key, frame))
 
     def found(chosen: Any) -> list[Outcome]:
         if is_constant(chosen):
-            return members(ev, bases, chosen, read)
+            entries = members(ev, bases, chosen, read)
+            if marks & CONSULTED and _may_miss_rows(ev, bases, entries):
+                return ev.doubted(*read)
+            return entries
+        if marks & CONSULTED:
+            return ev.doubted(*read)
         if ev.is_assumed(chosen) or not isinstance(chosen, (Ref, Unknown)):
             return ev.unknown(read.node, frame, chosen)
         return bounded(
             o for b in bases for o in under(b.when, _any_value(ev, b.value, chosen, read))
         )
 
-    return bounded(o for k in ev.evaluate(key, frame) for o in under(k.when, found(k.value)))
+    return bounded(o for k in keys for o in under(k.when, found(k.value)))
+
+
+def _may_miss_rows(ev: Evaluator, tables: list[Outcome], entries: list[Outcome]) -> bool:
+    """Whether a table is filled in ways that do not show what it has under one key."""
+    if any(is_unknown(o.value) for o in entries):
+        return True
+    return any(o.value is ABSENT for o in entries) and any(
+        write.key == ITEMS
+        for table in tables
+        if is_container(table.value)
+        for write in ev.graph.writes(table.value.value)
+    )
 
 
 def _any_value(ev: Evaluator, base: Any, key: Ref | Unknown, read: Place) -> list[Outcome]:

@@ -2,18 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable
 
 from lint_thinking.flow.calls import Link, is_method, own_nodes
 from lint_thinking.flow.control import enclosing, guards, leaves, tests_of
-from lint_thinking.flow.evaluation import builtins, contents, sequences, truth
+from lint_thinking.flow.evaluation import builtins, contents, instances, searches, sequences, truth
+from lint_thinking.flow.evaluation.memory import CONSULTED, Memory
 from lint_thinking.flow.evaluation.outcomes import (
     ABSENT,
+    ALWAYS,
     Frame,
     Outcome,
     Place,
     Ref,
     Unknown,
+    When,
     bounded,
     depth_of,
     either,
@@ -28,39 +31,36 @@ from lint_thinking.flow.scopes import assigned, binder
 from lint_thinking.flow.values import Value
 from lint_thinking.syntax.tree import Node
 
-_DEEPEST = 90
 _MOST_CALLERS = 12
 _MOST_BINDINGS = 24
 _DEEPEST_CALL = 5
-#: Steps that one question may take, and one test within it, before the answer is "unknown".
-_FUEL = 1200
-_FUEL_FOR_A_TEST = 250
 _THRIFT_WHEN_LARGE = 3
-_UNDER_WAY: list[Outcome] = []
 _ASSUMABLE = ("name", "attr", "index", "call")
 
 
-class Evaluator:
+class Evaluator(Memory):
     """Subclasses say what is assumed."""
 
     #: Whether to look at a function's callers and at what other methods store.
     looks_outside = True
 
     def __init__(self, graph: Graph) -> None:
+        super().__init__(1 if graph.program.small else _THRIFT_WHEN_LARGE)
         self.graph = graph
-        self._known: dict[Hashable, list[Outcome]] = {}
-        self._depth = 0
-        self._fuel = 0
-        self._thrift = 1 if graph.program.small else _THRIFT_WHEN_LARGE
-
-    def share_answers(self, other: Evaluator) -> None:
-        self._known = dict(other._known)
 
     def assumed(self, node: Node, frame: Frame | None) -> list[Outcome] | None:
         return None
 
     def doubts(self, node: Node) -> bool:
         """Whether an expression that cannot be worked out may depend on what is assumed."""
+        return False
+
+    def if_made(self, maker: Node) -> When:
+        """The doubt on a call or a literal that is written for something other than is assumed."""
+        return ALWAYS
+
+    def rests_on_assumed(self, parts: list[Node], frame: Frame | None) -> bool:
+        """Whether any variable in these expressions is worked out from what is assumed."""
         return False
 
     def is_assumed(self, value: object) -> bool:
@@ -70,35 +70,19 @@ class Evaluator:
         doubtful = any(self.is_assumed(value) for value in inputs)
         return [Outcome(Unknown((node.scope, node.text, frame), doubtful), origin=node)]
 
-    def once(
-        self,
-        key: Hashable,
-        work: Callable[[], list[Outcome]],
-        otherwise: Callable[[], list[Outcome]],
-        is_test: bool = False,
-    ) -> list[Outcome]:
-        """Remembers each answer, and gives `otherwise` in a cycle or when the work is too much."""
-        if key in self._known:
-            found = self._known[key]
-            return otherwise() if found is _UNDER_WAY else found
-        if not self._depth:
-            self._fuel = _FUEL // self._thrift
-        if self._fuel <= 0 or self._depth > _DEEPEST:
-            return otherwise()
-        held_back = max(0, self._fuel - _FUEL_FOR_A_TEST // self._thrift) if is_test else 0
-        self._known[key] = _UNDER_WAY
-        self._depth += 1
-        self._fuel -= held_back + 1
-        found = self._known[key] = work()
-        self._fuel += held_back
-        self._depth -= 1
-        return found
+    def doubted(self, node: Node, frame: Frame | None) -> list[Outcome]:
+        return self.unknown(node, frame, Unknown(None, doubtful=True))
+
+    def _given_up(self, node: Node, frame: Frame | None) -> list[Outcome]:
+        about = [node, frame.link.site] if frame and frame.row is None else [node]
+        doubtful = any(self.doubts(each) for each in about if each.kind == "call")
+        return self.doubted(node, frame) if doubtful else self.unknown(node, frame)
 
     def evaluate(self, node: Node, frame: Frame | None = None) -> list[Outcome]:
         if node.kind == "const":
             return self._const(node, frame)
         return self.once(
-            (node, frame), lambda: self._work_out(node, frame), lambda: self.unknown(node, frame)
+            (node, frame), lambda: self._work_out(node, frame), lambda: self._given_up(node, frame)
         )
 
     def _work_out(self, node: Node, frame: Frame | None) -> list[Outcome]:
@@ -116,7 +100,10 @@ class Evaluator:
             return self.unknown(node, frame)
         return [Outcome(Ref(values[0], frame), origin=node)]
 
-    _list = _tuple = _set = _dict = _comp = _function = _class = from_graph
+    _list = _tuple = _set = _comp = _function = _class = from_graph
+
+    def _dict(self, node: Node, frame: Frame | None) -> list[Outcome]:
+        return list(under(self.if_made(node), self.from_graph(node, frame)))
 
     def _const(self, node: Node, frame: Frame | None) -> list[Outcome]:
         return [Outcome(node.value, origin=node)]
@@ -144,7 +131,12 @@ class Evaluator:
         found: list[Outcome] = []
         for binding in bindings[-_MOST_BINDINGS:]:
             home = binding.parent.parent if binding.kind == "param" else binding.scope
-            inner = frame_of(home, frame)
+            inner = searches.outside_loops(binding, home, frame)
+            if use and len(bindings) > 1 and binding.order < use.order:
+                searched = searches.found_by_loop(self, binding, use, inner, found)
+                if searched is not None:
+                    found = searched
+                    continue
             values = self.evaluate(binding, inner)
             if binding.kind == "param" or len(bindings) == 1:
                 found = values
@@ -212,8 +204,7 @@ class Evaluator:
     def _param(self, node: Node, frame: Frame | None) -> list[Outcome]:
         function = node.parent.parent
         if node is node.parent.kids[0] and is_method(function) and node.name in ("self", "cls"):
-            top = self.graph.classes.ancestry(function.scope)[-1]
-            return either(top, ([Outcome(Ref(value))] for value in self.graph.values(node)))
+            return instances.receiver(self, node, frame)
         if frame:
             return self._passed(frame.link, node, frame.outer)
         if not self.looks_outside:
@@ -237,7 +228,9 @@ class Evaluator:
         frames = [Frame(giver, None) for giver in self.graph.givers(link)[:_MOST_CALLERS]]
         ways = [self._passed(link, parameter, frame) for frame in frames]
         passed = either(link, ways) if ways else self._passed(link, parameter, None)
-        return select(self.reached(link.site, about), passed, [])
+        return select(
+            self.reached(link.site, about), list(under(self.if_made(link.site), passed)), []
+        )
 
     def reached(self, node: Node, about: list[Node]) -> list[Outcome]:
         """Whether `node` runs, by only those tests that bear on `about` or on what is assumed."""
@@ -272,11 +265,14 @@ class Evaluator:
         bases = self.evaluate(node.kids[0], frame)
         owned = any(isinstance(o.value, Ref) and o.value.value.kind == "instance" for o in bases)
         if owned and (getters := self.graph.callees(node)):
-            return self.returned(getters, frame)
+            return instances.dispatched(self, bases, getters, frame)
         return self._present(contents.members(self, bases, node.value, Place(node, frame)), node)
 
     def _index(self, node: Node, frame: Frame | None) -> list[Outcome]:
-        return self._present(contents.looked_up(self, node.kids[0], node.kids[1], frame), node)
+        found = contents.looked_up(self, node.kids[0], node.kids[1], frame)
+        if all(o.value is ABSENT for o in found) and self.rests_on_assumed(node.kids[1:], frame):
+            return self.doubted(node, frame)
+        return self._present(found, node)
 
     def _present(self, found: list[Outcome], node: Node) -> list[Outcome]:
         return [o for o in found if o.value is not ABSENT] or self.unknown(node, None)
@@ -331,13 +327,26 @@ class Evaluator:
             return found
         links = self.graph.callees(node)
         if links and links[0].function.value not in ("__init__", "__post_init__"):
+            if len(links) > 1 and node.kids[0].kind == "attr" and self.looks_outside:
+                receivers = self.evaluate(node.kids[0].kids[0], frame)
+                return instances.dispatched(self, receivers, links, frame)
             return self.returned(links, frame)
+        if made := instances.constructed(self, node, frame):
+            return made
         values = self.graph.values(node)
         if values and all(value.kind != "opaque" for value in values):
+            own = all(value.node is node and value.kind != "scalar" for value in values)
+            if not own and self.rests_on_assumed(node.kids, frame):
+                return self.doubted(node, frame)
             return self.from_graph(node, frame)
         inputs = [kid.kids[0] if kid.kind == "keyword" else kid for kid in node.kids[1:]]
         inputs += node.kids[0].kids[:1]
-        given = [o.value for kid in inputs for o in self.evaluate(kid, frame)]
+        given, marks = self.watched(
+            lambda: [o.value for kid in inputs for o in self.evaluate(kid, frame)]
+        )
+        named = marks & CONSULTED and any(isinstance(value, str) for value in given)
+        if named or self.rests_on_assumed([k for k in inputs if k.kind == "comp"], frame):
+            return self.doubted(node, frame)
         if any(map(self.is_assumed, given)) or all(map(is_constant, given)):
             return self.unknown(node, frame, *given)
         return self.from_graph(node, frame)
@@ -348,12 +357,16 @@ class Evaluator:
     def _result(self, link: Link, outer: Frame | None) -> list[Outcome]:
         function, frame = link.function, Frame(link, outer)
         returns = own_nodes(function, "return")
-        if frame_of(function, outer) or depth_of(outer) >= _DEEPEST_CALL:
-            return self.unknown(link.site, outer)
-        if not returns or own_nodes(function, "yield", "yieldfrom"):
-            return self.unknown(link.site, outer)
+        too_deep = frame_of(function, outer) or depth_of(outer) >= _DEEPEST_CALL
+        if too_deep or not returns or own_nodes(function, "yield", "yieldfrom"):
+            doubtful = self.rests_on_assumed(list(link.arguments), outer)
+            return self.doubted(link.site, outer) if doubtful else self.unknown(link.site, outer)
         found = [] if leaves(function.kids[-1]) else [Outcome(None, origin=function)]
         for statement in reversed(returns):
+            searched = searches.found_by_loop(self, statement, None, frame, found)
+            if searched is not None:
+                found = searched
+                continue
             gate = truth.gate(self, statement, None, frame, early_exits=False)
             taken = any(way.value for way in gate)
             found = select(gate, self.evaluate(statement.kids[0], frame) if taken else [], found)

@@ -22,10 +22,15 @@ _MOST_ALIKE = 3
 
 
 class Frame(NamedTuple):
-    """A call that is being evaluated, inside another."""
+    """A call that is being evaluated, or one round of a loop, inside another."""
 
     link: Link
     outer: Frame | None
+    #: What the loop's target holds. The link's site is then the loop, and its function the scope.
+    row: tuple[Outcome, ...] | None = None
+
+    def __hash__(self) -> int:
+        return hash((self.link, self.outer))
 
 
 def frame_of(scope: Node, frame: Frame | None) -> Frame | None:
@@ -35,7 +40,7 @@ def frame_of(scope: Node, frame: Frame | None) -> Frame | None:
 
 
 def depth_of(frame: Frame | None) -> int:
-    return 1 + depth_of(frame.outer) if frame else 0
+    return (frame.row is None) + depth_of(frame.outer) if frame else 0
 
 
 class Place(NamedTuple):
@@ -50,12 +55,14 @@ class Ref:
     value: Value
     frame: Frame | None = None
     trail: tuple[Place, ...] = ()
+    #: The call that made an instance. Without one it stands for every instance of its class.
+    made_by: Node | None = None
 
     def __hash__(self) -> int:
-        return id(self.value) + len(self.trail)
+        return id(self.made_by or self.value) + len(self.trail)
 
     def via(self, *places: Place) -> Ref:
-        return Ref(self.value, self.frame, (*self.trail, *places))
+        return Ref(self.value, self.frame, (*self.trail, *places), self.made_by)
 
 
 @dataclass(frozen=True)

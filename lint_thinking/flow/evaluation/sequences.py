@@ -2,18 +2,22 @@
 
 from __future__ import annotations
 
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from lint_thinking.flow.control import extent, loops_around
-from lint_thinking.flow.evaluation import contents, truth
+from lint_thinking.flow.evaluation import contents, searches, truth
 from lint_thinking.flow.evaluation.ordering import HELPER_DEPTH, Step, steps
 from lint_thinking.flow.evaluation.outcomes import (
+    ALWAYS,
+    DOUBT,
     Frame,
     Outcome,
     Place,
     Ref,
     bounded,
     either,
+    frame_of,
     is_constant,
     select,
     undecided,
@@ -36,12 +40,17 @@ def _sequence(ev: Evaluator, value: Any, depth: int) -> list[Outcome]:
     if not contents.is_container(value) or value.value.kind == "dict" or depth > HELPER_DEPTH * 3:
         return _GAP
     made, node = value.value, value.value.node
-    if node.kind in ("comp", "slice", "function", "bind") or made.original:
+    if node.kind in ("slice", "function", "bind") or made.original:
         return _GAP
     if node.kind == "call" and node.name not in ("list", "tuple", "set", "frozenset", "copy"):
         return _GAP
-    found = [Outcome(())]
-    for part in sorted([*made.sources, *(e.node for e in made.entries)], key=lambda n: n.order):
+    found, parts = [Outcome(())], [*made.sources, *(e.node for e in made.entries)]
+    if node.kind == "comp":
+        rounds = searches.kept(ev, node, value.frame)
+        if rounds is None or any(len(gate) > 1 for _, gate in rounds):
+            return _GAP
+        found, parts = [Outcome(tuple(Place(node.kids[0], frame) for frame, _ in rounds))], []
+    for part in sorted(parts, key=lambda n: n.order):
         found = _joined(found, _spliced(ev, Place(part, value.frame), part in made.sources, depth))
     done = steps(ev, value)
     read = value.trail[-1].node if value.trail else node
@@ -90,7 +99,53 @@ def items(ev: Evaluator, value: Any, read: Place) -> list[list[Outcome]]:
     if contents.is_container(value) and value.value.kind == "dict":
         return [[Outcome(key)] for key in dict.fromkeys(contents.keys_of(ev.graph, value.value))]
     places = dict.fromkeys(place for way in sequence(ev, value) for place in way.value)
-    return [ev.evaluate(*p) if p else ev.unknown(read.node, read.frame, value) for p in places]
+    return [ev.evaluate(*p) if p else _unknown_item(ev, value, read) for p in places]
+
+
+def _unknown_item(ev: Evaluator, value: Any, read: Place) -> list[Outcome]:
+    return ev.doubted(*read) if _is_picked_by_assumed(ev, value) else ev.unknown(*read, value)
+
+
+def _is_picked_by_assumed(ev: Evaluator, value: Any) -> bool:
+    if not contents.is_container(value):
+        return False
+    made = value.value.node
+    if made.kind == "comp":
+        tests = [test for clause in made.kids[1:] for test in clause.kids[2:]]
+        return ev.rests_on_assumed(tests, value.frame)
+    return made.kind == "call" and ev.rests_on_assumed(made.kids[1:], value.frame)
+
+
+def known_items(ev: Evaluator, value: Any) -> list[list[Outcome]] | None:
+    """The items in order, when it is known how many there are."""
+    if isinstance(value, tuple):
+        return [[Outcome(item)] for item in value]
+    if not contents.is_container(value) or ev.graph.writes(value.value):
+        return None
+    if value.value.kind == "dict":
+        return _known_keys(ev, value)
+    ways = sequence(ev, value)
+    if len(ways) != 1 or not all(ways[0].value):
+        return None
+    return [ev.for_a_row(partial(ev.evaluate, *place)) for place in ways[0].value]
+
+
+def _known_keys(ev: Evaluator, ref: Ref) -> list[list[Outcome]] | None:
+    """The graph takes a union of sets for a dict too."""
+    node = ref.value.node
+    if node.kind not in ("dict", "binary"):
+        return None
+    found = []
+    for part in node.kids:
+        if part.kind == "pair":
+            found.append(ev.evaluate(part.kids[0], ref.frame))
+            continue
+        inner = ev.evaluate(part.kids[0] if part.kind == "spread" else part, ref.frame)
+        keys = constants(ev, inner[0].value) if len(inner) == 1 else None
+        if keys is None:
+            return None
+        found += [[Outcome(key)] for key in keys]
+    return found
 
 
 def item_at(ev: Evaluator, ref: Ref, index: Any, read: Place) -> list[Outcome]:
@@ -99,12 +154,16 @@ def item_at(ev: Evaluator, ref: Ref, index: Any, read: Place) -> list[Outcome]:
             passed = places[: index + 1] if index >= 0 else places[index:]
             if all(passed) and (place := places[index]):
                 return ev.evaluate(*place)
-        return ev.unknown(read.node, read.frame)
+        return _unknown_item(ev, ref, read)
 
     return bounded(o for way in sequence(ev, ref) for o in under(way.when, item(way.value)))
 
 
 def each_item(ev: Evaluator, loop: Node, frame: Frame | None) -> list[Outcome]:
+    if frame and frame.row is not None and frame.link.site is loop:
+        return list(frame.row)
+    if frame and frame.row is not None:
+        return each_item(ev, loop, frame_of(loop.scope, frame.outer))
     read = Place(loop.kids[0], frame)
     sources = ev.evaluate(loop.kids[1], frame)
     found = (under(s.when, either((loop, frame), items(ev, s.value, read))) for s in sources)
@@ -115,19 +174,17 @@ def constants(ev: Evaluator, value: Any) -> tuple[Any, ...] | None:
     """The items of a collection that is fully known and never changes."""
     if isinstance(value, tuple):
         return value
-    if not contents.is_container(value) or ev.graph.writes(value.value):
+    if not contents.is_container(value):
         return None
-    made = value.value
-    if made.kind == "dict" and (made.sources or made.node.kind != "dict"):
-        return None
-    if made.kind == "dict":
-        items = [ev.evaluate(pair.kids[0], value.frame) for pair in made.node.kids]
-    elif len(ways := sequence(ev, value)) == 1 and all(ways[0].value):
-        items = [ev.evaluate(*place) for place in ways[0].value]
-    else:
-        return None
-    known = all(len(item) == 1 and is_constant(item[0].value) for item in items)
-    return tuple(item[0].value for item in items) if known else None
+
+    def work() -> list[Outcome]:
+        rows = known_items(ev, value)
+        if rows is None or not all(len(row) == 1 and is_constant(row[0].value) for row in rows):
+            return []
+        return [Outcome(tuple(row[0].value for row in rows))]
+
+    found = ev.once((value, constants), work, list)
+    return found[0].value if found else None
 
 
 def is_filled(ev: Evaluator, ref: Ref) -> list[Outcome]:
@@ -143,4 +200,4 @@ def is_filled(ev: Evaluator, ref: Ref) -> list[Outcome]:
         )
         if done and all(plain):
             return truth.some(step.gate for step in done)
-    return undecided((value, "true"))
+    return undecided((value, "true"), DOUBT if _is_picked_by_assumed(ev, ref) else ALWAYS)

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 from lint_thinking.flow import control
 from lint_thinking.flow.control import Guard
 from lint_thinking.flow.evaluation import contents, sequences
+from lint_thinking.flow.evaluation.memory import CONSULTED, CUT_SHORT
 from lint_thinking.flow.evaluation.outcomes import (
     ABSENT,
     ALWAYS,
@@ -70,8 +71,11 @@ def some(tests: Iterable[list[Outcome]]) -> list[Outcome]:
 def holds(ev: Evaluator, test: Node, frame: Frame | None) -> list[Outcome]:
     if test.kind in ("and", "or"):
         return (every if test.kind == "and" else some)(holds(ev, kid, frame) for kid in test.kids)
-    ways = bounded(way for o in ev.evaluate(test, frame) for way in of_outcome(ev, o, test))
-    return _settled(ways) or undecided((test, frame))
+    outcomes, marks = ev.watched(lambda: ev.evaluate(test, frame))
+    ways = _settled(bounded(way for o in outcomes for way in of_outcome(ev, o, test)))
+    if not ways:
+        return undecided((test, frame), DOUBT if marks & CONSULTED else ALWAYS)
+    return list(under(DOUBT, ways)) if len(ways) > 1 and marks == CONSULTED | CUT_SHORT else ways
 
 
 def _doubt(ev: Evaluator, node: Node, *values: object) -> When:
@@ -93,6 +97,14 @@ def compared(ev: Evaluator, node: Node, frame: Frame | None) -> list[Outcome]:
     name = _NEGATIONS.get(node.value, node.value)
     ways = _compare(ev, name, ev.evaluate(node.kids[0], frame), node.kids[1], frame)
     return negated(ways) if node.value in _NEGATIONS else ways
+
+
+def equals(ev: Evaluator, node: Node, frame: Frame | None, known: object) -> list[Outcome]:
+    return bounded(
+        way
+        for o in ev.evaluate(node, frame)
+        for way in under(o.when, _related(ev, "==", o.value, known, Place(node, frame)))
+    )
 
 
 def _compare(
@@ -118,6 +130,11 @@ def _related(ev: Evaluator, name: str, left: Any, right: Any, place: Place) -> l
             found = contents.members(ev, [Outcome(right)], left, place)
             if not any(isinstance(o.value, Unknown) for o in found) or isinstance(right, Sample):
                 return [Outcome(o.value is not ABSENT, o.when) for o in found]
+    elif contents.is_container(left) and (items := sequences.constants(ev, left)):
+        return _related(ev, name, items, right, place)
+    elif isinstance(left, tuple) and contents.is_container(right):
+        if items := sequences.constants(ev, right):
+            return _related(ev, name, left, items, place)
     elif is_constant(left) and is_constant(right):
         try:
             return YES if _COMPARISONS[name](left, right) else NO
@@ -257,16 +274,23 @@ def gate(
     loops = [outer for outer in apart if outer.kind in control.LOOPS]
     if not early_exits and not loops:
         guards = [guard for guard in guards if guard.node.kind not in ("if", "match")]
-    ways = all_hold(ev, guards, frame)
     if loops:
-        ways = exists(ways, [(loop, frame) for loop in loops])
+        ways = exists(ev, lambda: all_hold(ev, guards, frame), [(loop, frame) for loop in loops])
+    else:
+        ways = all_hold(ev, guards, frame)
     handler = next((outer for outer in apart if outer.kind == "handler"), None)
     return every([undecided(handler), ways]) if handler else ways
 
 
-def exists(ways: list[Outcome], loops: list[tuple[Node, Frame | None]]) -> list[Outcome]:
+def exists(
+    ev: Evaluator, test: Callable[[], list[Outcome]], loops: list[tuple[Node, Frame | None]]
+) -> list[Outcome]:
     """Whether a test is true for at least one item of the loops."""
+    ways, marks = ev.watched(test)
     for way in ways:
         if way.value and all(point in loops for point, _ in way.when):
             return [way]
+    if marks & CONSULTED and any(loop.kind != "while" for loop, _ in loops):
+        # That one item fails the test does not show that they all do.
+        return [w if w.value or len(ways) == 1 else Outcome(False, w.when | DOUBT) for w in ways]
     return ways

@@ -8,13 +8,17 @@ from typing import Any
 
 from lint_thinking.flow.evaluation import contents, sequences
 from lint_thinking.flow.evaluation.evaluator import Evaluator
+from lint_thinking.flow.evaluation.memory import CONSULTED
 from lint_thinking.flow.evaluation.outcomes import (
     ABSENT,
+    ALWAYS,
+    DOUBT,
     Frame,
     Outcome,
     Place,
     Ref,
     Unknown,
+    When,
     bounded,
     under,
 )
@@ -27,6 +31,7 @@ _OMITTED = frozenset({"omit", "Omit", "NOT_GIVEN", "not_given", "NotGiven"})
 #: Only ever silences: a test in these words that cannot be worked out may be about the model.
 _ABOUT_THE_MODEL = re.compile(r"model|support|capab|profile|adaptive|legacy", re.IGNORECASE)
 _HEADER = "anthropic-beta"
+_MOST_VARIABLES = 16
 
 
 class FieldEvaluator(Evaluator):
@@ -37,17 +42,17 @@ class FieldEvaluator(Evaluator):
     ) -> None:
         super().__init__(graph)
         self._model_values = model_values
-        self._consulted = False
+        self._rows = _rows(model_values)
         self._model_names = {
             c.node.name for v in model_values for c in v.holders if c.node and self._holds_only(c)
         }
         self._model = model or Unknown("the model", doubtful=True)
+        self._has_a_row = any(model in models for models in self._rows.values())
 
     def for_model(self, model: str | None) -> FieldEvaluator:
         """What was worked out without asking for the model holds for every model."""
         ev = FieldEvaluator(self.graph, self._model_values, model)
-        if not self._consulted:
-            ev.share_answers(self)
+        ev.share_answers(self)
         return ev
 
     def _holds_only(self, cell: Cell) -> bool:
@@ -57,7 +62,7 @@ class FieldEvaluator(Evaluator):
         if node.kind != "call" and node.name in self._model_names:
             values = self.graph.values(node)
             if len(values) == len(self._model_values) and self._model_values.issuperset(values):
-                self._consulted = True
+                self.consult()
                 return [Outcome(self._model, origin=node)]
         return None
 
@@ -66,6 +71,19 @@ class FieldEvaluator(Evaluator):
             return False
         named = (part.name for part in node.walk() if part.kind in ("name", "attr"))
         return bool(_ABOUT_THE_MODEL.search(node.text)) or not self._model_names.isdisjoint(named)
+
+    def if_made(self, maker: Node) -> When:
+        if maker not in self._rows:
+            return ALWAYS
+        self.consult()
+        return DOUBT if self._has_a_row and self._model not in self._rows[maker] else ALWAYS
+
+    def rests_on_assumed(self, parts: list[Node], frame: Frame | None) -> bool:
+        if not self._model_values:
+            return False
+        variables = [n for part in parts for n in part.walk() if n.kind in ("name", "attr")]
+        marks = self.watched(lambda: [self.evaluate(n, frame) for n in variables[:_MOST_VARIABLES]])
+        return bool(marks[1] & CONSULTED)
 
     def is_assumed(self, value: object) -> bool:
         return value == self._model or super().is_assumed(value)
@@ -110,6 +128,19 @@ class FieldEvaluator(Evaluator):
         """The value, if every branch agrees on one."""
         values = {outcome.value for outcome in outcomes}
         return values.pop() if len(values) == 1 else Unknown(None)
+
+
+def _rows(model_values: frozenset[Value]) -> dict[Node, set[str]]:
+    """The calls and dicts that give a model its settings, with the ids that each is written for."""
+    rows: dict[Node, set[str]] = {}
+    for literal in (value.node for value in model_values):
+        holder = literal.parent
+        if literal.kind == "const" and isinstance(literal.value, str):
+            if holder.kind == "call":
+                rows.setdefault(holder, set()).add(literal.value)
+            elif holder.kind in ("keyword", "pair") and literal is holder.kids[-1]:
+                rows.setdefault(holder.parent, set()).add(literal.value)
+    return {row: ids for row, ids in rows.items() if len(ids) == 1}
 
 
 def _without_sentinel(outcome: Outcome) -> Outcome:

@@ -56,7 +56,8 @@ def edit_types(ev: FieldEvaluator, outcomes: list[Outcome]) -> list[Outcome]:
     def types(value: Any) -> Any:
         if not isinstance(value, tuple):
             return value
-        names = (_member(ev, ev.evaluate(*place), "type", place) for place in value if place)
+        places = (place for place in value if isinstance(place, Place))
+        names = (_member(ev, ev.evaluate(*place), "type", place) for place in places)
         return frozenset(name for name in names if isinstance(name, str))
 
     return [outcome._replace(value=types(outcome.value)) for outcome in ev.listed(outcomes)]
@@ -83,7 +84,7 @@ def turns(
     def listed(value: Any) -> Any:
         if not isinstance(value, tuple):
             return ABSENT if value is ABSENT else Unknown(None)
-        found = (_turn(ev, place) if place else Turn(None, call.at) for place in value)
+        found = (_turn(ev, p) if isinstance(p, Place) else Turn(None, call.at) for p in value)
         return tuple(Turn(None, t.at) if hide_system and t.role == "system" else t for t in found)
 
     return [outcome._replace(value=listed(outcome.value)) for outcome in ev.listed(outcomes)]
@@ -128,7 +129,9 @@ def _blocks(
     if all(isinstance(o.value, str) or (o.origin and o.origin.kind == "text") for o in content):
         return (("text",) if any(o.value for o in content) else ()), True
     ways = ev.listed(content)
-    if len(ways) != 1 or not isinstance(ways[0].value, tuple) or not all(ways[0].value):
+    if len(ways) != 1 or not isinstance(ways[0].value, tuple):
+        return None, False
+    if not all(isinstance(place, Place) for place in ways[0].value):
         return None, False
     types, written = [], True
     for place in ways[0].value:
