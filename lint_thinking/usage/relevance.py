@@ -12,7 +12,9 @@ _HELD_RESOURCE = re.compile(rb"\.messages(?<![a-su-z_]\.messages)\s(?!\s*[=+\[])
 _ENDPOINT = re.compile(rb"""/messages(?:/count_tokens|\?beta=true)?["']""")
 _BEDROCK_CALL = re.compile(rb"\.(?:converse|invoke_model)(?:_stream|_with_response_stream)?\b")
 _GATEWAY_CALL = re.compile(rb"litellm(?:\.a?completion\b| import (?:\([^)]*|[^\n]*)completion\b)")
-_CHAT_MODEL = re.compile(rb"Chat(?:Anthropic|Bedrock)\w*\(|init_chat_model\(")
+_CHAT_MODEL = re.compile(
+    rb"Chat(?:Anthropic|Bedrock)\w*(?:[(,}]| as )|(?:=|return) ChatAnthropic|init_chat_model\("
+)
 _THINKING_TEST = re.compile(rb"""(?:[=!]=|case|in\s*[(\[{][^)\]}\n]*)\s*["']thinking["']""")
 _WIRE_WORDS = (b"redacted_thinking", b"thinking_delta", b"signature_delta", b"ThinkingBlock")
 _SDK_WORDS = (b"nthropic", b"claude-", b"max_tokens")
@@ -72,13 +74,15 @@ def _calls_sdk(data: bytes) -> bool:
 
 
 def _names_endpoint(data: bytes) -> bool:
-    ours = b"v1/messages" in data or b"anthropic-version" in data
+    if b"anthropic-version" in data and b"messages" in data and _SENDS.search(data):
+        return True
+    ours = b"v1/messages" in data or b"anthropic-version" in data or b"api.anthropic.com" in data
     return ours and bool(_ENDPOINT.search(data))
 
 
 def _calls_library(data: bytes) -> bool:
     return bool(
-        (b"modelId" in data and _BEDROCK_CALL.search(data))
+        ((b"modelId" in data or b"bedrock-runtime" in data) and _BEDROCK_CALL.search(data))
         or (b"litellm" in data and _GATEWAY_CALL.search(data))
         or (b"langchain" in data and _CHAT_MODEL.search(data))
     )

@@ -14,6 +14,7 @@ from lint_thinking.flow.evaluation.memory import CONSULTED
 from lint_thinking.flow.evaluation.outcomes import (
     ABSENT,
     Frame,
+    Iteration,
     Outcome,
     Place,
     Ref,
@@ -101,6 +102,7 @@ def _combine(
     found = []
     for row in rows:
         values = [sequences.constants(ev, v) or v if isinstance(v, Ref) else v for v in row.value]
+        values = [ev.implied(value) for value in values]
         result = _applied(function, values) if all(map(is_constant, values)) else ABSENT
         if result is ABSENT:
             result = ev.unknown(*place, *values)[0].value
@@ -334,11 +336,17 @@ def comprehended(ev: Evaluator, ref: Ref, key: Any) -> list[Outcome]:
         ) or [Outcome(Unknown((node, key)))]
     source = ref.value.sources[0]
     found = contents.members(ev, ev.evaluate(source, frame), key, Place(source, frame))
-    tests = [test.text for test in clause.kids[2:]]
-    if tests not in ([], [f"{pair.kids[1].text} is not None"], [pair.kids[1].text]):
-        return [o if o.value is ABSENT else Outcome(Unknown((node, key))) for o in found]
-    kept = [Outcome(o.value is not None or not tests, o.when) for o in found]
-    return select(kept, [o for o in found if o.value is not None or not tests], [Outcome(ABSENT)])
+
+    def filtered(entry: Outcome) -> list[Outcome]:
+        if entry.value is ABSENT or not clause.kids[2:]:
+            return [entry]
+        inner = Frame(Iteration(clause, (), node.scope, [Outcome((key, entry.value))]), frame)
+        kept = truth.every(truth.holds(ev, test, inner) for test in clause.kids[2:])
+        if len(kept) > 1:
+            return [entry if is_unknown(entry.value) else Outcome(Unknown((node, key)))]
+        return select(kept, [entry], [Outcome(ABSENT)])
+
+    return bounded(o for entry in found for o in under(entry.when, filtered(entry)))
 
 
 def _option_defaults(ev: Evaluator, options: list[Node], name: str) -> list[list[Outcome]]:

@@ -86,7 +86,10 @@ def _entry(ev: Evaluator, base: Ref, key: Any, read: Place) -> list[Outcome]:
         return [Outcome(Unknown((base.value, key)))]
     found = _initial(ev, base, key, read)
     for step in steps(ev, base, (key, ITEMS)):
-        found = select(step.gate, _after(ev, step, key, found), found)
+        after = _after(ev, step, key, found)
+        if after is not found and (doubt := instances.if_made_for_writer(ev, step.write)):
+            after = list(under(doubt, after))
+        found = select(step.gate, after, found)
     return [
         o._replace(value=o.value.via(*base.trail)) if is_container(o.value) else o for o in found
     ]

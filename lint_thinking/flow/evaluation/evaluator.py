@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
+from typing import Any
 
 from lint_thinking.flow.calls import Link, is_method, own_nodes
 from lint_thinking.flow.control import enclosing, guards, leaves, tests_of
@@ -43,10 +44,13 @@ class Evaluator(Memory):
 
     #: Whether to look at a function's callers and at what other methods store.
     looks_outside = True
+    #: Whether `if_made` can tell one object from another.
+    has_rivals = False
 
     def __init__(self, graph: Graph) -> None:
         super().__init__(1 if graph.program.small else _THRIFT_WHEN_LARGE)
         self.graph = graph
+        self.surroundings: dict[Hashable, truth.Surroundings] = {}
 
     def assumed(self, node: Node, frame: Frame | None) -> list[Outcome] | None:
         return None
@@ -58,6 +62,10 @@ class Evaluator(Memory):
     def if_made(self, maker: Node) -> When:
         """The doubt on a call or a literal that is written for something other than is assumed."""
         return ALWAYS
+
+    def implied(self, value: Any) -> Any:
+        """The constant that an unknown value must be for the assumption to hold, or else itself."""
+        return value
 
     def rests_on_assumed(self, parts: list[Node], frame: Frame | None) -> bool:
         """Whether any variable in these expressions is worked out from what is assumed."""
@@ -211,7 +219,9 @@ class Evaluator(Memory):
             return self.unknown(node, frame)
         if links := self.callers(function):
             outside = [self.unknown(node, None)] if self.graph.calls.is_exported(function) else []
-            return either(function, [*(self._from_caller(link, node) for link in links), *outside])
+            tried = self.worth_trying([link.site for link in links], _MOST_CALLERS)
+            passed = (self._from_caller(k, node) if k.site in tried else [] for k in links)
+            return either(function, [*passed, *outside])
         given = [Outcome(Ref(value), origin=node) for value in self.graph.values(node)]
         given = [o for o in given if o.value.value.node is node or o.value.value.kind == "instance"]
         defaults = builtins.defaults_of(self, node)
@@ -219,8 +229,10 @@ class Evaluator(Memory):
 
     def callers(self, function: Node) -> list[Link]:
         """In the order that the branching point `function` numbers them."""
-        links = [link for link in self.graph.callers(function) if link.site not in function]
-        return links[:_MOST_CALLERS]
+        return [link for link in self.graph.callers(function) if link.site not in function]
+
+    def worth_trying(self, makers: list[Node], most: int) -> list[Node]:
+        return ([maker for maker in makers if not self.if_made(maker)] or makers)[:most]
 
     def _from_caller(self, link: Link, parameter: Node) -> list[Outcome]:
         argument = link.given.get(parameter)

@@ -5,15 +5,19 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from lint_thinking.flow.calls import Invocation, Link
+from lint_thinking.flow.classes import decorated
 from lint_thinking.flow.control import can_follow
 from lint_thinking.flow.evaluation import contents, truth
 from lint_thinking.flow.evaluation.ordering import MOST_WRITES
 from lint_thinking.flow.evaluation.outcomes import (
+    ALWAYS,
+    DOUBT,
     Frame,
     Outcome,
     Place,
     Ref,
     Unknown,
+    When,
     bounded,
     either,
     frame_of,
@@ -28,6 +32,7 @@ if TYPE_CHECKING:
     from lint_thinking.flow.evaluation.evaluator import Evaluator
 
 _CONSTRUCTORS = ("__init__", "__post_init__")
+_MOST_TIED = 3
 _FROM_THE_ENVIRONMENT = frozenset({"BaseSettings"})
 
 
@@ -97,6 +102,8 @@ def dispatched(
             return ev.doubted(links[0].site, frame)
         cls = _class_of(value)
         own = ev.graph.classes.members(cls, links[0].site.name) if cls else []
+        if cls and not own:  # A base class that leaves the method to its subclasses.
+            return []
         chosen = tuple([link for link in links if link.function in own] or links)
         if chosen not in results:
             results[chosen] = ev.returned(list(chosen), frame)
@@ -134,13 +141,41 @@ def _attribute(
         if write.key == key:
             by_scope.setdefault(write.node.scope, []).append(write)
     here = [w for w in by_scope.pop(read.node.scope, ()) if can_follow(w.node, read.node)]
-    for scope in [s for s in by_scope if s.value in _CONSTRUCTORS][::-1]:
+    constructors = [s for s in by_scope if s.value in _CONSTRUCTORS][::-1]
+    for scope in (*constructors, *(s for s in by_scope if decorated(s, "model_validator"))):
         frame = _constructing(ev, cls, scope, made)
         found = _stored_in_turn(ev, by_scope.pop(scope), Place(scope, frame), found)
-    others = [_stored_in_turn(ev, writes, Place(scope), []) for scope, writes in by_scope.items()]
-    found = _stored_in_turn(ev, here, read, either((instance, key), [found, *others]))
+    # A method that sets several attributes has either run for all of them or for none.
+    tied = [s for s in by_scope if len(by_scope) <= _MOST_TIED and _sets_several(s)]
+    options = [under(frozenset(((scope, "ran"), False) for scope in tied), found)]
+    for scope, writes in by_scope.items():
+        ran = frozenset({((scope, "ran"), True)} if scope in tied else ())
+        stores = _stored_in_turn(ev, writes, Place(scope), [])
+        options.append(under(ran | if_made_for_writer(ev, writes[0]), stores))
+    found = _stored_in_turn(ev, here, read, either((instance, key), options))
     found = [o._replace(value=o.value.via(read)) if isinstance(o.value, Ref) else o for o in found]
     return found or unknown
+
+
+def _sets_several(scope: Node) -> bool:
+    statements = scope.kids[-1].kids if scope.kind == "function" else []
+    targets = (t for s in statements if s.kind == "assign" for t in s.kids[0].walk())
+    return sum(t.kind == "attr" and t.kids[0].text == "self" for t in targets) > 1
+
+
+def if_made_for_writer(ev: Evaluator, write: Write) -> When:
+    """The doubt on a write that only reaches objects made for something other than is assumed."""
+    owner, scope = write.base, write.node.scope
+    while ev.has_rivals and owner.kind in ("attr", "index"):
+        owner = owner.kids[0]
+    if not ev.has_rivals or owner.kind != "name" or scope.value in _CONSTRUCTORS:
+        return ALWAYS
+    links = ev.callers(scope) if owner.value == "self" and scope.kind == "function" else []
+    frames: list[Frame | None] = [Frame(link, None) for link in links]
+    objects = [o for frame in frames[:_MOST_TIED] or [None] for o in ev.evaluate(owner, frame)]
+    made = [o for o in objects if isinstance(o.value, Ref) and o.value.made_by]
+    others = made and len(made) == len(objects) and all(o.when >= DOUBT for o in made)
+    return DOUBT if others else ALWAYS
 
 
 def _constructing(ev: Evaluator, cls: Node, constructor: Node, made: Place | None) -> Frame | None:
@@ -190,8 +225,9 @@ def _generated(
         return loose
     if made:
         return given(Invocation(made.node, tuple(made.node.kids[1:])), made.frame)
-    calls = list(graph.calls.of_value[graph.calls.track_class(cls)])[:MOST_WRITES]
-    options = [under(ev.if_made(call.site), given(call, None)) for call in calls]
+    calls = list(graph.calls.of_value[graph.calls.track_class(cls)])
+    tried = ev.worth_trying([call.site for call in calls], MOST_WRITES)
+    options = [under(ev.if_made(c.site), given(c, None)) if c.site in tried else () for c in calls]
     return either(cls, options) if options else loose
 
 

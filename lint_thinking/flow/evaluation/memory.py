@@ -31,11 +31,13 @@ class Memory:
         self._thrift = thrift
         self._spare_fuel = _FUEL_FOR_TABLES // thrift
 
-    def share_answers(self, other: Memory) -> None:
-        """Takes over the finished answers that hold whatever is assumed."""
-        self._known = other._known.copy()
-        for key in other._marked:
+    def keep_shared_answers(self) -> None:
+        """Keeps only the finished answers that hold whatever is assumed."""
+        self._known = self._known.copy()
+        for key in self._marked:
             del self._known[key]
+        self._marked = {}
+        self._spare_fuel = _FUEL_FOR_TABLES // self._thrift
 
     def consult(self) -> None:
         self._marks |= CONSULTED

@@ -21,16 +21,31 @@ _MOST_OUTCOMES = 24
 _MOST_ALIKE = 3
 
 
+@dataclass(frozen=True, eq=False)
+class Iteration(Link):
+    """Stands where a call would: `site` is a loop, and `function` the scope that it is in."""
+
+    row: list[Outcome]
+
+
+class Vague(NamedTuple):
+    """A branching point for a test that was given up, and so has lost its ties to other tests."""
+
+    test: Node
+    frame: Frame | None
+    #: Keeps it apart from other pairs of a node and a frame.
+    given_up: bool = True
+
+
 class Frame(NamedTuple):
     """A call that is being evaluated, or one round of a loop, inside another."""
 
     link: Link
     outer: Frame | None
-    #: What the loop's target holds. The link's site is then the loop, and its function the scope.
-    row: tuple[Outcome, ...] | None = None
 
-    def __hash__(self) -> int:
-        return hash((self.link, self.outer))
+    @property
+    def row(self) -> list[Outcome] | None:
+        return self.link.row if isinstance(self.link, Iteration) else None
 
 
 def frame_of(scope: Node, frame: Frame | None) -> Frame | None:
@@ -149,6 +164,8 @@ def undecided(point: Hashable, extra: When = ALWAYS) -> list[Outcome]:
 def select(gate: list[Outcome], yes: list[Outcome], no: list[Outcome]) -> list[Outcome]:
     if yes is no:
         return yes
+    if len(gate) == 1 and not gate[0].when:
+        return yes if gate[0].value else no
     return bounded(o for test in gate for o in under(test.when, yes if test.value else no))
 
 
@@ -161,5 +178,10 @@ def bounded(outcomes: Iterable[Outcome]) -> list[Outcome]:
     for outcome in found:
         kind = None if is_unknown(outcome.value) else (outcome.value, outcome.site)
         alike.setdefault(kind, []).append(outcome)
-    kept = (dict.fromkeys(group) for group in alike.values())
-    return [outcome for group in kept for outcome in islice(group, _MOST_ALIKE)][:_MOST_OUTCOMES]
+    kept = (_simplest(group) if len(group) > 1 else group for group in alike.values())
+    return [outcome for group in kept for outcome in group][:_MOST_OUTCOMES]
+
+
+def _simplest(outcomes: list[Outcome]) -> list[Outcome]:
+    """The fewer the conditions, the more of the other values an outcome can go with."""
+    return sorted(dict.fromkeys(outcomes), key=lambda outcome: len(outcome.when))[:_MOST_ALIKE]

@@ -7,10 +7,9 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from lint_thinking.flow import control
-from lint_thinking.flow.calls import Link
 from lint_thinking.flow.evaluation import sequences, truth
 from lint_thinking.flow.evaluation.memory import CONSULTED
-from lint_thinking.flow.evaluation.outcomes import DOUBT, Frame, Outcome, select, under
+from lint_thinking.flow.evaluation.outcomes import DOUBT, Frame, Iteration, Outcome, select, under
 from lint_thinking.syntax.tree import Node
 
 if TYPE_CHECKING:
@@ -29,8 +28,7 @@ def _frames(ev: Evaluator, loop: Node, frame: Frame | None) -> list[Frame] | Non
         rows = sequences.known_items(ev, sources[0].value) if len(sources) == 1 else None
         if rows is None or len(rows) > _MOST_ROWS:
             return []
-        links = (Link(loop, (), loop.scope) for _ in rows)
-        return [Outcome([Frame(k, frame, tuple(row)) for k, row in zip(links, rows, strict=True)])]
+        return [Outcome([Frame(Iteration(loop, (), loop.scope, row), frame) for row in rows])]
 
     found = ev.once((loop, frame, _frames), work, list)
     return found[0].value if found else None

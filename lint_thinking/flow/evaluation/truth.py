@@ -20,6 +20,7 @@ from lint_thinking.flow.evaluation.outcomes import (
     Ref,
     Sample,
     Unknown,
+    Vague,
     When,
     both,
     bounded,
@@ -34,6 +35,9 @@ from lint_thinking.syntax.tree import Node
 
 if TYPE_CHECKING:
     from lint_thinking.flow.evaluation.evaluator import Evaluator
+
+#: The guards, loops and handler around a node.
+Surroundings = tuple[list[Guard], list[Node], Node | None]
 
 YES, NO = [Outcome(True)], [Outcome(False)]
 #: A test that takes more than this to describe is as good as unknown.
@@ -58,6 +62,8 @@ def _settled(ways: list[Outcome]) -> list[Outcome]:
 def every(tests: Iterable[list[Outcome]]) -> list[Outcome]:
     found = YES
     for ways in tests:
+        if ways is YES:
+            continue
         found = select(found, ways, NO)
         if not any(way.value for way in found):
             return NO
@@ -121,7 +127,7 @@ def _compare(
 
 
 def _related(ev: Evaluator, name: str, left: Any, right: Any, place: Place) -> list[Outcome]:
-    test = place.node.parent
+    test, left, right = place.node.parent, ev.implied(left), ev.implied(right)
     if name == "in" and isinstance(right, (Ref, Sample)) and not is_unknown(right):
         options = sequences.constants(ev, right)
         if options is not None:
@@ -234,7 +240,7 @@ def _guard(ev: Evaluator, node: Node, frame: Frame | None) -> list[Outcome]:
         return holds(ev, node, frame)
 
     def otherwise() -> list[Outcome]:
-        return undecided((node, frame), DOUBT if _bounds_a_number(node) else _doubt(ev, node))
+        return undecided(Vague(node, frame), DOUBT if _bounds_a_number(node) else _doubt(ev, node))
 
     if node.kind in ("if", "match"):
         ways = ev.once((node, frame), lambda: _passes(ev, node, frame), otherwise)
@@ -242,7 +248,9 @@ def _guard(ev: Evaluator, node: Node, frame: Frame | None) -> list[Outcome]:
         ways = ev.once((node, frame, "holds"), work_out, otherwise, is_test=True)
     if sum(len(way.when) for way in ways) > _MOST_CONDITIONS:
         sure = {way.value for way in ways if not (way.when >= DOUBT or _bounds_a_number(node))}
-        simpler = [w for w in undecided((node, frame)) if w.value in {way.value for way in ways}]
+        simpler = [
+            w for w in undecided(Vague(node, frame)) if w.value in {way.value for way in ways}
+        ]
         return [
             way if way.value in sure else Outcome(way.value, way.when | DOUBT) for way in simpler
         ]
@@ -265,20 +273,27 @@ def all_hold(ev: Evaluator, guards: Iterable[Guard], frame: Frame | None) -> lis
     )
 
 
-def gate(
-    ev: Evaluator, node: Node, use: Node | None, frame: Frame | None, early_exits: bool = True
-) -> list[Outcome]:
-    """Whether `node` has run, given that `use` is reached."""
+def _surroundings(node: Node, use: Node | None, early_exits: bool) -> Surroundings:
     apart = [outer for outer in node.ancestors() if not (use and use in outer)]
     guards = control.guards(node, (apart[-1] if apart else node) if use else None)
     loops = [outer for outer in apart if outer.kind in control.LOOPS]
     if not early_exits and not loops:
         guards = [guard for guard in guards if guard.node.kind not in ("if", "match")]
+    return guards, loops, next((outer for outer in apart if outer.kind == "handler"), None)
+
+
+def gate(
+    ev: Evaluator, node: Node, use: Node | None, frame: Frame | None, early_exits: bool = True
+) -> list[Outcome]:
+    """Whether `node` has run, given that `use` is reached."""
+    key = (node, use, early_exits)
+    if key not in ev.surroundings:
+        ev.surroundings[key] = _surroundings(*key)
+    guards, loops, handler = ev.surroundings[key]
     if loops:
         ways = exists(ev, lambda: all_hold(ev, guards, frame), [(loop, frame) for loop in loops])
     else:
         ways = all_hold(ev, guards, frame)
-    handler = next((outer for outer in apart if outer.kind == "handler"), None)
     return every([undecided(handler), ways]) if handler else ways
 
 

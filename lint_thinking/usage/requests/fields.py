@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from copy import copy
 from typing import Any
 
 from lint_thinking.flow.evaluation import contents, sequences
@@ -20,11 +21,14 @@ from lint_thinking.flow.evaluation.outcomes import (
     Unknown,
     When,
     bounded,
+    identity,
+    is_unknown,
     under,
 )
 from lint_thinking.flow.graph import Graph
 from lint_thinking.flow.values import Cell, Value
 from lint_thinking.syntax.tree import Node
+from lint_thinking.usage.requests import model_choice
 from lint_thinking.usage.routes.call import Slot
 
 _OMITTED = frozenset({"omit", "Omit", "NOT_GIVEN", "not_given", "NotGiven"})
@@ -32,27 +36,34 @@ _OMITTED = frozenset({"omit", "Omit", "NOT_GIVEN", "not_given", "NotGiven"})
 _ABOUT_THE_MODEL = re.compile(r"model|support|capab|profile|adaptive|legacy", re.IGNORECASE)
 _HEADER = "anthropic-beta"
 _MOST_VARIABLES = 16
+_ANY_MODEL = Unknown("the model", doubtful=True)
 
 
 class FieldEvaluator(Evaluator):
-    """Takes every expression with the values `model_values` to be `model`."""
+    """Takes every expression with the values `model_values` to be the model at hand."""
 
     def __init__(
-        self, graph: Graph, model_values: frozenset[Value] = frozenset(), model: Any = None
+        self,
+        graph: Graph,
+        model_values: frozenset[Value] = frozenset(),
+        sources: Mapping[str | None, list[Outcome]] = {},
     ) -> None:
         super().__init__(graph)
         self._model_values = model_values
-        self._rows = _rows(model_values)
         self._model_names = {
             c.node.name for v in model_values for c in v.holders if c.node and self._holds_only(c)
         }
-        self._model = model or Unknown("the model", doubtful=True)
-        self._has_a_row = any(model in models for models in self._rows.values())
+        self._rows = model_choice.rows(model_values)
+        self._ids_with_rows = set(self._rows.values())
+        self._keys = model_choice.keys(sources)
+        self._model: Any = _ANY_MODEL
+        self.has_rivals = len(self._ids_with_rows) > 1
 
     def for_model(self, model: str | None) -> FieldEvaluator:
         """What was worked out without asking for the model holds for every model."""
-        ev = FieldEvaluator(self.graph, self._model_values, model)
-        ev.share_answers(self)
+        ev = copy(self)
+        ev.keep_shared_answers()
+        ev._model = model or _ANY_MODEL
         return ev
 
     def _holds_only(self, cell: Cell) -> bool:
@@ -76,7 +87,14 @@ class FieldEvaluator(Evaluator):
         if maker not in self._rows:
             return ALWAYS
         self.consult()
-        return DOUBT if self._has_a_row and self._model not in self._rows[maker] else ALWAYS
+        is_anothers = self._model in self._ids_with_rows and self._model != self._rows[maker]
+        return DOUBT if is_anothers else ALWAYS
+
+    def implied(self, value: Any) -> Any:
+        if not (self._keys and is_unknown(value)) or identity(value) not in self._keys:
+            return value
+        self.consult()
+        return self._keys[identity(value)].get(self._model, value)
 
     def rests_on_assumed(self, parts: list[Node], frame: Frame | None) -> bool:
         if not self._model_values:
@@ -128,19 +146,6 @@ class FieldEvaluator(Evaluator):
         """The value, if every branch agrees on one."""
         values = {outcome.value for outcome in outcomes}
         return values.pop() if len(values) == 1 else Unknown(None)
-
-
-def _rows(model_values: frozenset[Value]) -> dict[Node, set[str]]:
-    """The calls and dicts that give a model its settings, with the ids that each is written for."""
-    rows: dict[Node, set[str]] = {}
-    for literal in (value.node for value in model_values):
-        holder = literal.parent
-        if literal.kind == "const" and isinstance(literal.value, str):
-            if holder.kind == "call":
-                rows.setdefault(holder, set()).add(literal.value)
-            elif holder.kind in ("keyword", "pair") and literal is holder.kids[-1]:
-                rows.setdefault(holder.parent, set()).add(literal.value)
-    return {row: ids for row, ids in rows.items() if len(ids) == 1}
 
 
 def _without_sentinel(outcome: Outcome) -> Outcome:

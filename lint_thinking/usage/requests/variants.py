@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import defaultdict
 from collections.abc import Hashable, Iterator
 from dataclasses import dataclass
@@ -10,23 +11,28 @@ from typing import Any
 from lint_thinking.facts.request import Choice, Marker, Request
 from lint_thinking.findings import Location
 from lint_thinking.flow.calls import Link
+from lint_thinking.flow.control import conditions
 from lint_thinking.flow.evaluation import truth
+from lint_thinking.flow.evaluation.memory import CONSULTED
 from lint_thinking.flow.evaluation.outcomes import (
     ABSENT,
     DOUBT,
     Outcome,
     Place,
+    Ref,
     Unknown,
+    Vague,
     When,
     both,
     bounded,
     is_unknown,
+    select,
     under,
 )
 from lint_thinking.flow.graph import Graph
 from lint_thinking.syntax.tree import Node
 from lint_thinking.usage.options import Options
-from lint_thinking.usage.requests import menus, shapes, spans
+from lint_thinking.usage.requests import menus, safeguards, shapes, spans, vendors
 from lint_thinking.usage.requests.fields import FieldEvaluator
 from lint_thinking.usage.routes.call import ApiCall, Slot, keyed
 from lint_thinking.usage.routes.sdk import SdkCall
@@ -37,8 +43,8 @@ _SCALARS = ("max_tokens", "stream", "timeout", "fallback_credit_token", *_SAMPLI
 _PRESENCE = ("tools", "stop_sequences", "mcp_servers", "resumption", "fallbacks")
 #: Asked for even when no literal names them, since an unknown mapping may supply them.
 _REQUIRED = {"thinking": ("type", "budget_tokens", "display")}
+_ABOUT_THINKING = re.compile("think|reasoning|adaptive", re.IGNORECASE)
 _DEEPEST_MEMBER = 3
-_MOST_MODELS = 16
 _CALLER_DEPTH = 2
 _FEW_CALLERS = 4
 _WAYS_PER_VALUE = 4
@@ -65,8 +71,8 @@ def variants(
     graph: Graph, call: ApiCall, options: Options, reads: tuple[Location, ...]
 ) -> list[Variant]:
     plain = FieldEvaluator(graph)
-    outcomes = plain.given(call.slots("model"))
-    by_id: dict[str | None, list[Outcome]] = defaultdict(list)
+    outcomes = select(call.goes_to_claude(plain), plain.given(call.slots("model")), [])
+    by_id: vendors.Models = defaultdict(list)
     for outcome in outcomes:
         if isinstance(outcome.value, str) and outcome.value:
             by_id[outcome.value].append(outcome)
@@ -78,15 +84,21 @@ def variants(
         for literal in menus.offered(graph, call.values(graph, "model"), options.catalogue):
             by_id.setdefault(literal.value, [Outcome(literal.value, origin=literal)])
         by_id.setdefault(None, [Outcome(None)])
-    chosen = _judged_models(by_id, call, options)
-    found, ev = [], FieldEvaluator(graph, model_values)
-    for model_id, sources in list(chosen.items())[:_MOST_MODELS]:
+    chosen = vendors.judged_models(graph.program, by_id, call, options)
+    found, ev = [], FieldEvaluator(graph, model_values, chosen)
+    for_any_model: dict[tuple[When, ...], dict[str, tuple[Choice, ...]]] = {}
+    for model_id, sources in vendors.most_telling(chosen, options).items():
         ev = ev.for_model(model_id)
-        ways = [
-            way for o in sources for way in under(o.when, _reached(ev, call.site, _CALLER_DEPTH))
-        ]
+        sent = truth.every([call.goes_to_claude(ev), safeguards.passes_checks(ev, call.anchor)])
+        reached = select(sent, _reached(ev, call.anchor, _CALLER_DEPTH), [])
+        ways = tuple(way.when for o in sources for way in under(o.when, reached))
         if not ways:
             continue
+        fields = for_any_model.get(ways)
+        if fields is None:
+            fields, marks = ev.watched(_Fields(ev, call, ways).read)
+            if not marks & CONSULTED:
+                for_any_model[ways] = fields
         origin = sources[0].origin if model_id else None
         request = Request(
             call.route,
@@ -97,7 +109,7 @@ def variants(
             options.catalogue.find(model_id) if model_id else None,
             origin.at if origin else None,
             pinned or model_id in options.target_models,
-            _Fields(ev, call, [way.when for way in ways]).read(),
+            fields,
             reads,
             spans.as_written(call.site) if call.site.name == call.method else None,
             spans.after_last_keyword(call.site),
@@ -106,35 +118,6 @@ def variants(
         )
         found.append(Variant(request, [_links(plain, o.when) for o in sources]))
     return found
-
-
-def _judged_models(
-    by_id: dict[str | None, list[Outcome]], call: ApiCall, options: Options
-) -> dict[str | None, list[Outcome]]:
-    catalogue = options.catalogue
-    named = [model_id for model_id in by_id if model_id]
-    claude = [model_id for model_id in named if catalogue.is_claude(model_id)]
-    if not claude:
-        foreign = bool(named) and all(map(catalogue.is_other_vendor, named))
-        # A default that other providers share says nothing about the call to Anthropic's own API.
-        origins = [o.origin for name in named for o in by_id[name] if o.origin]
-        if (
-            None in by_id
-            and call.is_first_party
-            and all(o.tree is not call.site.tree for o in origins)
-        ):
-            by_id, named, foreign = {None: by_id[None]}, [], False
-        if foreign or (call.multi_vendor and (named or not options.target_models)):
-            return {}
-    chosen = {
-        model_id: sources
-        for model_id, sources in by_id.items()
-        if model_id is None or model_id in claude or not (claude or call.multi_vendor)
-    }
-    if options.target_models and None not in by_id:
-        chosen = {}
-    targets: dict[str | None, list[Outcome]] = {m: [Outcome(m)] for m in options.target_models}
-    return targets | chosen
 
 
 def _reached(ev: FieldEvaluator, node: Node, depth: int) -> list[Outcome]:
@@ -168,14 +151,14 @@ def _links(ev: FieldEvaluator, when: When) -> list[Link]:
 
 
 class _Fields:
-    def __init__(self, ev: FieldEvaluator, call: ApiCall, ways: list[When]) -> None:
+    def __init__(self, ev: FieldEvaluator, call: ApiCall, ways: tuple[When, ...]) -> None:
         self._ev, self._call, self._ways = ev, call, ways
         self._numbers: dict[Hashable, int] = {}
         self._fields: dict[str, tuple[Choice, ...]] = {}
 
     def read(self) -> dict[str, tuple[Choice, ...]]:
         ev, call = self._ev, self._call
-        repaired = call.repaired(ev.graph)
+        repaired = call.repaired(ev.graph) | safeguards.removed_fields(ev.graph, call.anchor)
         for name in (*_SCALARS, *_PRESENCE, *_NESTED):
             if name not in repaired:
                 self._add(name, ev.given(call.slots(name)), _DEEPEST_MEMBER * (name in _NESTED))
@@ -228,11 +211,16 @@ class _Fields:
             outcomes = [
                 o._replace(when=o.when | {(path, objects.index(o.value))}) for o in outcomes
             ]
+        if path == "tool_choice":
+            outcomes = [
+                o._replace(value=Unknown(None)) if _is_translated_choice(ev, o.site) else o
+                for o in outcomes
+            ]
         if path == "thinking.budget_tokens":
             outcomes = [
                 o._replace(value=Unknown(None)) if _is_unset_option(o) else o for o in outcomes
             ]
-        choices = [choice for outcome in outcomes for choice in self._choices(outcome)]
+        choices = [choice for outcome in outcomes for choice in self._choices(path, outcome)]
         if any(choice.value is not Marker.ABSENT for choice in choices):
             self._fields[path] = _thinned(choices)
         required = _REQUIRED.get(path, ())
@@ -249,11 +237,13 @@ class _Fields:
     def _is_possible(self, outcome: Outcome) -> bool:
         return any(both(way, outcome.when) is not None for way in self._ways)
 
-    def _choices(self, outcome: Outcome) -> Iterator[Choice]:
+    def _choices(self, path: str, outcome: Outcome) -> Iterator[Choice]:
         site = outcome.site
         joint = [when for way in self._ways if (when := both(way, outcome.when)) is not None]
+        unsure = not _sets_thinking(path, site) and _may_follow_thinking(outcome.when)
         for when in joint[:3]:
-            value = Marker.UNKNOWN if when >= DOUBT else shapes.plain(self._ev, outcome.value)
+            known = not (unsure or when >= DOUBT)
+            value = shapes.plain(self._ev, outcome.value) if known else Marker.UNKNOWN
             numbered = frozenset((self._number(p), self._number((w,))) for p, w in when - DOUBT)
             at = (site or self._call.site).at
             yield Choice(value, at, numbered, spans.written_value(site), spans.removal(site))
@@ -288,9 +278,37 @@ class _Fields:
                 fields[member] = (*fields.get(member, ()), *unknown)
 
 
+def _sets_thinking(path: str, site: Node | None) -> bool:
+    """The type, or a member written beside it."""
+    beside = site is None or site.kind in ("pair", "keyword")
+    return path in ("thinking", "thinking.type") or (path.startswith("thinking.") and beside)
+
+
+def _may_follow_thinking(when: When) -> bool:
+    """A test that was given up may be the very one that keeps a field and `thinking` in step."""
+    return any(
+        type(point) is Vague and _ABOUT_THINKING.search(point.test.text) for point, _ in when
+    )
+
+
 def _is_unset_option(outcome: Outcome) -> bool:
     """A None from elsewhere is a default, which users replace when they switch the feature on."""
     return outcome.value is None and not (outcome.site and outcome.origin in outcome.site.kids)
+
+
+def _is_translated_choice(ev: FieldEvaluator, site: Node | None) -> bool:
+    """A tool choice that only a caller outside the project makes is that caller's to get right."""
+    tests = conditions(site) if site else []
+    parts = (part for test in tests for part in test.walk() if part.kind in ("name", "attr"))
+    given = [o.value for part in parts if part.name == "tool_choice" for o in ev.evaluate(part)]
+    return bool(given) and all(value is None or _is_from_outside(value) for value in given)
+
+
+def _is_from_outside(value: object) -> bool:
+    is_any_instance = (
+        isinstance(value, Ref) and value.value.kind == "instance" and not value.made_by
+    )
+    return is_any_instance or is_unknown(value)
 
 
 def _thinned(choices: list[Choice]) -> tuple[Choice, ...]:

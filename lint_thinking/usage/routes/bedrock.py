@@ -57,7 +57,7 @@ class ConverseCall(ApiCall):
 
 
 def find(graph: Graph, tree: Tree) -> Iterator[ApiCall]:
-    if "modelId" not in tree.text:
+    if "modelId" not in tree.text and "bedrock-runtime" not in tree.text:
         return
     invoke = ClaudeInvokeCall if "anthropic_version" in tree.text else InvokeCall
     methods: dict[str, type[ApiCall]] = {

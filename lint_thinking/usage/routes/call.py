@@ -7,6 +7,8 @@ from typing import ClassVar, NamedTuple
 
 from lint_thinking.facts.request import Route
 from lint_thinking.flow.calls import Invocation
+from lint_thinking.flow.evaluation.evaluator import Evaluator
+from lint_thinking.flow.evaluation.outcomes import Outcome
 from lint_thinking.flow.graph import Graph
 from lint_thinking.flow.values import Value
 from lint_thinking.flow.writes import called
@@ -54,6 +56,15 @@ class ApiCall:
     @property
     def site(self) -> Node:
         return self.invocation.site
+
+    @property
+    def anchor(self) -> Node:
+        """Where the request is made, when the site is in a helper that all vendors share."""
+        return self.site
+
+    def goes_to_claude(self, ev: Evaluator) -> list[Outcome]:
+        """On which branches, where one call serves several vendors."""
+        return [Outcome(True)]
 
     @property
     def is_first_party(self) -> bool:

@@ -6,6 +6,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from lint_thinking.flow.calls import Invocation
+from lint_thinking.flow.evaluation.evaluator import Evaluator
+from lint_thinking.flow.evaluation.outcomes import Outcome, Ref
 from lint_thinking.flow.graph import Graph
 from lint_thinking.flow.writes import called
 from lint_thinking.syntax.tree import Node, Tree
@@ -49,6 +51,15 @@ class ChatModelCall(ApiCall):
             ]
         return found
 
+    def goes_to_claude(self, ev: Evaluator) -> list[Outcome]:
+        callee = self.chain[0].site.kids[0]
+        if len(ev.graph.values(callee)) == 1:
+            return super().goes_to_claude(ev)
+        classes = ev.evaluate(callee)
+        return [
+            Outcome(_name_of(o.value) in (*_CLAUDE_ONLY, *_ANY_VENDOR), o.when) for o in classes
+        ]
+
     def repaired(self, graph: Graph) -> frozenset[str]:
         return frozenset({"tool_choice"} if self.expressions("thinking") else ())
 
@@ -61,13 +72,29 @@ class AnyChatModelCall(ChatModelCall):
 def find(graph: Graph, tree: Tree) -> Iterator[ApiCall]:
     if "langchain" not in tree.text:
         return
-    for site in tree.of_kind("call"):
-        if site.name in (*_CLAUDE_ONLY, *_ANY_VENDOR) and graph.external_names(site.kids[0]):
-            kind = ChatModelCall if site.name in _CLAUDE_ONLY else AnyChatModelCall
-            made = _invocation(site)
-            chains = list(_sending_chains(graph, (made,))) or [(made,)]
-            for chain in chains:
+    for name in (*_CLAUDE_ONLY, *_ANY_VENDOR):
+        for made in dict.fromkeys(_constructions(graph, tree, name) if name in tree.text else ()):
+            ours = name in _CLAUDE_ONLY and len(graph.external_names(made.site.kids[0])) < 2
+            kind = ChatModelCall if ours else AnyChatModelCall
+            for chain in list(_sending_chains(graph, (made,))) or [(made,)]:
                 yield kind(chain[-1], streams="stream" in chain[-1].site.name, chain=chain)
+
+
+def _constructions(graph: Graph, tree: Tree, name: str) -> Iterator[Invocation]:
+    """The calls of a class, by any name, also where it is passed on or kept in a table."""
+    aliases = [alias for alias in tree.of_kind("alias") if alias.value[2] == name]
+    renamed = [use for alias in aliases for use in graph.scopes.uses(alias)]
+    for use in dict.fromkeys([*tree.named("name", name), *renamed, *tree.named("attr", name)]):
+        if call := called(use):
+            yield from [_invocation(call)] if graph.external_names(use) else ()
+        elif use.parent.kind in ("pair", "assign", "return", "ifexp", "call", "keyword", "tuple"):
+            for value in (value for value in graph.values(use) if value.dotted):
+                graph.holders(value)
+                yield from (each for each in graph.calls.of_value[value] if each.site.name != name)
+
+
+def _name_of(value: object) -> str:
+    return value.value.dotted.rpartition(".")[2] if isinstance(value, Ref) else ""
 
 
 def _invocation(site: Node) -> Invocation:
