@@ -27,7 +27,6 @@ from lint_thinking.flow.evaluation.outcomes import (
     select,
     under,
 )
-from lint_thinking.flow.values import Value
 from lint_thinking.flow.writes import keyword, positional
 from lint_thinking.syntax.tree import Node
 
@@ -347,29 +346,3 @@ def comprehended(ev: Evaluator, ref: Ref, key: Any) -> list[Outcome]:
         return select(kept, [entry], [Outcome(ABSENT)])
 
     return bounded(o for entry in found for o in under(entry.when, filtered(entry)))
-
-
-def _option_defaults(ev: Evaluator, options: list[Node], name: str) -> list[list[Outcome]]:
-    flag, found = "--" + name.replace("_", "-"), []
-    for option in options:
-        if any(kid.kind == "const" and kid.value in (flag, name) for kid in option.kids[1:]):
-            default, choices = keyword(option, "default"), keyword(option, "choices")
-            found += [ev.evaluate(default)] if default else []
-            for menu in ev.evaluate(choices) if choices else ():
-                listed = sequences.constants(ev, menu.value) or ()
-                found += [[Outcome(item, origin=choices)] for item in listed]
-    return found
-
-
-def defaults_of(ev: Evaluator, parameter: Node) -> list[list[Outcome]]:
-    """A parameter's own default, and that of a command-line option which fills it."""
-    decorators = [d for d in parameter.parent.parent.kids[0].kids if d.name == "option"]
-    own = [ev.evaluate(parameter.kids[1])] if parameter.kids[1] else []
-    return own + _option_defaults(ev, decorators, parameter.name)
-
-
-def option_defaults(ev: Evaluator, value: Value, key: Any) -> list[list[Outcome]]:
-    if value.node.name != "parse_args" or value.path or is_unknown(key):
-        return []
-    options = [access.parent for access in value.node.tree.named("attr", "add_argument")]
-    return _option_defaults(ev, options, str(key))

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
-from lint_thinking.flow.evaluation import builtins, instances, sequences
+from lint_thinking.flow.evaluation import builtins, defaults, instances, sequences
 from lint_thinking.flow.evaluation.memory import CONSULTED
 from lint_thinking.flow.evaluation.ordering import MOST_WRITES, Step, steps
 from lint_thinking.flow.evaluation.outcomes import (
@@ -109,7 +109,7 @@ def _initial(ev: Evaluator, ref: Ref, key: Any, read: Place) -> list[Outcome]:
         return _member(ev, Ref(value.original), key, read)
     if value.kind == "opaque":
         unknown = [Outcome(Unknown((value, key)))]
-        return either((value, key), [unknown, *builtins.option_defaults(ev, value, key)])
+        return either((value, key), [unknown, *defaults.of_parsed_option(ev, value, key)])
     if value.node.kind == "comp":
         return builtins.comprehended(ev, ref, key)
     found = _NOTHING

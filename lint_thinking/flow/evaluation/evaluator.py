@@ -7,7 +7,15 @@ from typing import Any
 
 from lint_thinking.flow.calls import Link, is_method, own_nodes
 from lint_thinking.flow.control import enclosing, guards, leaves, tests_of
-from lint_thinking.flow.evaluation import builtins, contents, instances, searches, sequences, truth
+from lint_thinking.flow.evaluation import (
+    builtins,
+    contents,
+    defaults,
+    instances,
+    searches,
+    sequences,
+    truth,
+)
 from lint_thinking.flow.evaluation.memory import CONSULTED, Memory
 from lint_thinking.flow.evaluation.outcomes import (
     ABSENT,
@@ -224,8 +232,8 @@ class Evaluator(Memory):
             return either(function, [*passed, *outside])
         given = [Outcome(Ref(value), origin=node) for value in self.graph.values(node)]
         given = [o for o in given if o.value.value.node is node or o.value.value.kind == "instance"]
-        defaults = builtins.defaults_of(self, node)
-        return either(node, [given[:1] or self.unknown(node, None), *defaults])
+        declared = defaults.of_parameter(self, node)
+        return either(node, [given[:1] or self.unknown(node, None), *declared])
 
     def callers(self, function: Node) -> list[Link]:
         """In the order that the branching point `function` numbers them."""

@@ -240,7 +240,7 @@ class _Fields:
     def _choices(self, path: str, outcome: Outcome) -> Iterator[Choice]:
         site = outcome.site
         joint = [when for way in self._ways if (when := both(way, outcome.when)) is not None]
-        unsure = not _sets_thinking(path, site) and _may_follow_thinking(outcome.when)
+        unsure = _must_suit_thinking(path, site) and _may_follow_thinking(outcome.when)
         for when in joint[:3]:
             known = not (unsure or when >= DOUBT)
             value = shapes.plain(self._ev, outcome.value) if known else Marker.UNKNOWN
@@ -278,10 +278,11 @@ class _Fields:
                 fields[member] = (*fields.get(member, ()), *unknown)
 
 
-def _sets_thinking(path: str, site: Node | None) -> bool:
-    """The type, or a member written beside it."""
-    beside = site is None or site.kind in ("pair", "keyword")
-    return path in ("thinking", "thinking.type") or (path.startswith("thinking.") and beside)
+def _must_suit_thinking(path: str, site: Node | None) -> bool:
+    """Not the type itself, a member written beside it, or a keyword that the SDK refuses."""
+    if path.startswith("thinking."):
+        return path != "thinking.type" and site is not None and site.kind not in ("pair", "keyword")
+    return path != "thinking" and not path.startswith("keyword.")
 
 
 def _may_follow_thinking(when: When) -> bool:
