@@ -1,6 +1,7 @@
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
 
 from lint_thinking.api import links
 from lint_thinking.checks import Rule
@@ -9,31 +10,52 @@ from lint_thinking.checks._replies import (
     request_places,
 )
 from lint_thinking.facts import Facts
-from lint_thinking.findings import Problem
+from lint_thinking.facts.replies import Filter
+from lint_thinking.findings import Location, Problem, Related
+
+_LOST = (
+    "`thinking` blocks are kept but `redacted_thinking` ones are lost; "
+    "a turn that had one goes back incomplete, so the API answers 400"
+)
+_LEFT = (
+    "`thinking` blocks are removed but `redacted_thinking` ones stay; "
+    "a turn that had both goes back altered, so the API answers 400"
+)
 
 
 def check(facts: Facts) -> Iterator[Problem]:
+    losing = _one_per_function(
+        f for f in facts.filters if "thinking" in f.keeps and "redacted_thinking" in f.drops
+    )
+    # Blocks that are lost on the way in never come to the code that sorts them later.
+    at_intake = [each for each in losing if each.replayed and not each.sorts_own_types]
+    later = [each for each in losing if each.sorts_own_types] if at_intake else []
+    related = tuple(Related(each.at, "and here") for each in later)
+    yield from (_problem(each, _LOST, related) for each in losing if each not in later)
     for each in facts.filters:
-        if "thinking" in each.keeps and "redacted_thinking" in each.drops:
-            message = (
-                "`thinking` blocks are kept but `redacted_thinking` ones are lost; "
-                "a turn that had one goes back incomplete, so the API answers 400"
-            )
-        elif "thinking" in each.drops and "redacted_thinking" in each.keeps:
-            message = (
-                "`thinking` blocks are removed but `redacted_thinking` ones stay; "
-                "a turn that had both goes back altered, so the API answers 400"
-            )
-        else:
-            continue
-        yield Problem(
-            each.at,
-            message,
-            request_places(each.requests),
-            "error" if any_can_think(each.requests) else "warning",
-            each.widening,
-            None if each.replayed else "the blocks reach no request",
-        )
+        if "thinking" in each.drops and "redacted_thinking" in each.keeps:
+            yield _problem(each, _LEFT)
+
+
+def _one_per_function(filters: Iterable[Filter]) -> list[Filter]:
+    found: dict[Location, Filter] = {}
+    for each in sorted(filters, key=lambda each: not each.replayed):
+        key = each.within or each.at
+        first = found.setdefault(key, each)
+        if first is not each:
+            found[key] = replace(first, requests=first.requests + each.requests)
+    return list(found.values())
+
+
+def _problem(each: Filter, message: str, related: tuple[Related, ...] = ()) -> Problem:
+    return Problem(
+        each.at,
+        message,
+        (*related, *request_places(each.requests)),
+        "error" if any_can_think(each.requests) else "warning",
+        each.widening,
+        None if each.replayed else "the blocks reach no request",
+    )
 
 
 RULE = Rule(

@@ -20,7 +20,13 @@ def _has_tools(request: Request) -> bool:
 
 def check(facts: Facts) -> Iterator[Problem]:
     for handling in handlings(facts, "rebuilt without thinking"):
-        if any(can_think(request) and _has_tools(request) for request in handling.requests):
+        with_tools = {request.at for request in handling.requests if _has_tools(request)}
+        # An open model can be chosen on every route to its call, and only a few are listed.
+        if any(
+            can_think(request)
+            and (_has_tools(request) if request.model_id else request.at in with_tools)
+            for request in handling.requests
+        ):
             outcome = (
                 "the model loses its reasoning between tool calls "
                 "(mending this exposes any edits to the prefix)"

@@ -17,12 +17,18 @@ _OUTCOME = "current models send the text empty by default, so their reasoning is
 
 
 def check(facts: Facts) -> Iterator[Problem]:
+    reported = set()
     for each in facts.filters:
         skips = "thinking" in each.keeps and "empty thinking" in each.drops
         if skips and each.replayed and any_can_think(each.requests):
             message = f"a thinking block with empty text does not go back as it came; {_OUTCOME}"
-            yield Problem(each.emptiness_test or each.at, message, request_places(each.requests))
-    yield from (handling_problem(each, _OUTCOME) for each in handlings(facts, "empty skipped"))
+            at = each.emptiness_test or each.at
+            reported.add((at.path, at.line))
+            yield Problem(at, message, request_places(each.requests))
+    for handling in handlings(facts, "empty skipped"):
+        new = (handling.at.path, handling.at.line) not in reported
+        if new and any_can_think(handling.requests):
+            yield handling_problem(handling, _OUTCOME)
 
 
 RULE = Rule(

@@ -16,8 +16,10 @@ from lint_thinking.facts.request import Marker, Request
 from lint_thinking.findings import Fix, Problem, Replacement
 
 
-def _omits_text(request: Request) -> bool:
+def _omits_text(request: Request, never_sets_display: bool) -> bool:
     displays = {choice.value for choice in request.choices("thinking.display")}
+    if never_sets_display:
+        displays = {Marker.ABSENT}
     if any(choice.value == "between_tools" for choice in request.choices("thinking.type")):
         return False
     by_default = (
@@ -45,7 +47,7 @@ def _summarizing(request: Request, read_in: str) -> Fix | None:
 
 def check(facts: Facts) -> Iterator[Problem]:
     for handling in handlings(facts, "thinking shown"):
-        affected = list(filter(_omits_text, handling.requests))
+        affected = [r for r in handling.requests if _omits_text(r, handling.never_sets_display)]
         one_call = len({request.at for request in handling.requests}) == 1
         if affected:
             fix = _summarizing(affected[0], handling.at.path) if one_call else None

@@ -24,6 +24,10 @@ class Filter:
     #: The test that an empty thinking block fails.
     emptiness_test: Location | None = None
     widening: Fix | None = None
+    #: The function that holds it.
+    within: Location | None = None
+    #: It sorts the project's own block classes, and so sees only what was first made into them.
+    sorts_own_types: bool = False
 
 
 HandlingKind = Literal[
@@ -43,3 +47,5 @@ class Handling:
     requests: tuple[Request, ...] = ()
     related: tuple[Related, ...] = ()
     fix: Fix | None = None
+    #: On no branch, known or not, can the requests' `thinking` have a `display`.
+    never_sets_display: bool = False

@@ -25,7 +25,7 @@ def gaps(history: History) -> Iterator[Change]:
     for edge in stripping:
         if edge.loop and _is_middle(history, edge.node):
             yield _gap(extent(edge.loop), _MIDDLE)
-        elif also_whole and _is_passing_copy(history, edge):
+        elif also_whole and _is_passing_copy(history, edge) and not _converts(edge):
             made = edge.derived.node
             holders = history.graph.holders(edge.derived)
             place = next(
@@ -83,6 +83,12 @@ def _is_passing_copy(history: History, edge: Edge) -> bool:
     return (
         sent and edge.source.node.kind != "slice" and not history.feeds_a_stored_list(edge.derived)
     )
+
+
+def _converts(edge: Edge) -> bool:
+    """A history that has to be put into the API's form is never sent without this step."""
+    pairs = (n for n in extent(edge.loop).walk() if n.kind == "pair") if edge.loop else ()
+    return any(pair.kids[0].value == "tool_use_id" for pair in pairs)
 
 
 def _follows_a_400(node: Node) -> bool:

@@ -91,12 +91,29 @@ class Payload:
         with_calls = [c for c in self.contents if "tool_use" in scene.kinds.of_list(c)]
         if any(map(self._keeps_thinking, with_calls)):
             return []
-        found = [c.node for c in with_calls if self._is_rebuilt(c)]
+        originals = dict.fromkeys(
+            self._first_list(c) for c in with_calls if not self._replaces_content(c)
+        )
+        found = [c.node for c in originals if self._is_rebuilt(c)]
         return found + [m.node for m in self.messages if self._lacks_thinking_blocks(m)]
+
+    def _first_list(self, content: Value) -> Value:
+        """Before a copy or a filter, if the thinking was already gone there."""
+        content, kinds = content.original or content, self._scene.kinds
+        made = content.node
+        if made.kind == "comp" and made.kids[0].text == made.kids[1].kids[0].text:
+            sources = self._scene.graph.values(made.kids[1].kids[1])
+            if (
+                len(sources) == 1
+                and sources[0].node.kind == "list"
+                and THINKING not in kinds.of_list(sources[0])
+            ):
+                return sources[0]
+        return content
 
     def _is_rebuilt(self, content: Value) -> bool:
         kinds = self._scene.kinds
-        if content.kind == "opaque" or content.original or self._replaces_content(content):
+        if content.kind == "opaque" or self._replaces_content(content):
             return False
         own = [
             each
@@ -145,7 +162,14 @@ class Payload:
                 return True
             if part.kind == "opaque" and any(map(_KEPT_ASIDE.search, part.path[-3:])):
                 return True
-        return False
+        return self._is_saved_beside(value, self.contents[content].node)
+
+    @staticmethod
+    def _is_saved_beside(content: Value, message: Node) -> bool:
+        """Content from deeper in a message than its text, in a file that knows signed blocks."""
+        path = content.path if content.kind == "opaque" else ()
+        nested = path[-1:] == ("content",) and len(path) > 2 and ITEMS not in path[-3:]
+        return nested and "redacted_thinking" in message.tree.text
 
     def _lacks_thinking_blocks(self, message: Value) -> bool:
         """For the libraries whose messages carry tool calls beside their content."""

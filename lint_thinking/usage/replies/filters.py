@@ -13,10 +13,12 @@ from lint_thinking.flow.control import guards, tests_of
 from lint_thinking.flow.evaluation import truth
 from lint_thinking.flow.values import Value
 from lint_thinking.syntax.tree import Node, Tree
+from lint_thinking.usage.blocks import own_types
 from lint_thinking.usage.blocks.kinds import Insertion
 from lint_thinking.usage.blocks.samples import EMPTY, EVERY_TYPE, OPTIONAL, REDACTED, THINKING
 from lint_thinking.usage.blocks.sieves import Sieve, sink_of
 from lint_thinking.usage.history.history import History
+from lint_thinking.usage.replies.accumulators import without_redacted
 from lint_thinking.usage.scene import Scene
 
 _WIRE_WORDS = re.compile(
@@ -49,7 +51,7 @@ def linked(history: History) -> dict[Sieve, Filter | None]:
         found |= dict.fromkeys(member[0] for member in members)
         if keeps and THINKING in offered and (sieve.thinking_test or THINKING in keeps):
             found[sieve] = _filter(
-                sieve, frozenset(keeps), offered & EVERY_TYPE | optional, history.requests
+                scene, sieve, frozenset(keeps), offered & EVERY_TYPE | optional, history.requests
             )
     return found
 
@@ -88,6 +90,7 @@ def _kept(scene: Scene, sieve: Sieve, insertion: Insertion, kinds: frozenset[str
 
 
 def _filter(
+    scene: Scene,
     sieve: Sieve,
     keeps: frozenset[str],
     offered: frozenset[str],
@@ -100,6 +103,11 @@ def _filter(
     place = test.parent if test and test.parent.kind in ("compare", "call") else test
     place = place or (code if code.kind == "comp" else code.kids[code.kind != "while"])
     emptiness = _emptiness_test(sieve) if EMPTY not in keeps else None
+    own = own_types.is_tested_by(scene.graph, sieve)
+    if own and own_types.cover_redacted(scene.graph, sieve):
+        keeps, offered = keeps - {REDACTED}, offered - {REDACTED}
+    elif own and THINKING not in keeps and not own_types.have_redacted_class(scene.graph):
+        keeps -= {REDACTED}
     return Filter(
         place.at,
         keeps,
@@ -108,6 +116,8 @@ def _filter(
         replayed,
         emptiness.at if emptiness else None,
         _widening(sieve),
+        sieve.unit.scope.at,
+        own,
     )
 
 
@@ -171,6 +181,7 @@ def unlinked(scene: Scene, tree: Tree, seen: set[Sieve]) -> Iterator[Filter]:
         for sieve in sieves:
             if sieve not in seen and sieve.thinking_test:
                 yield from _judged_alone(scene, sieve, sieves)
+    yield from without_redacted(scene, tree)
 
 
 def _judged_alone(scene: Scene, sieve: Sieve, siblings: list[Sieve]) -> Iterator[Filter]:
@@ -187,11 +198,11 @@ def _judged_alone(scene: Scene, sieve: Sieve, siblings: list[Sieve]) -> Iterator
         sieve.unit.subject.startswith(p.name) for p in code.kids[1].kids
     )
     if signs and takes_a_block and _WIRE_WORDS.search(scope.tree.text):
-        yield _filter(sieve, frozenset(keeps), offered, ())
+        yield _filter(scene, sieve, frozenset(keeps), offered, ())
     elif not signs and (sieve.passes_whole(THINKING) or sieve.strips_thinking):
         into_turn = _goes_into_a_turn(scene, sieve)
         if into_turn or (scene.graph.program.small and _is_loose(scene, sieve)):
-            yield _filter(sieve, frozenset(keeps), offered, (), replayed=False)
+            yield _filter(scene, sieve, frozenset(keeps), offered, (), replayed=False)
 
 
 def handles_signature_deltas(scope: Node) -> bool:

@@ -10,10 +10,12 @@ from lint_thinking.facts.request import Request
 from lint_thinking.findings import Fix, Replacement
 from lint_thinking.flow.control import conditions, enclosing
 from lint_thinking.flow.values import Value
-from lint_thinking.flow.writes import MUTATORS, is_target
+from lint_thinking.flow.writes import ITEMS, is_target
 from lint_thinking.syntax.tree import Node
 from lint_thinking.usage.blocks.samples import BLOCKS, THINKING
 from lint_thinking.usage.blocks.trial import Trial, Unit, is_tested, member_read
+from lint_thinking.usage.replies.deltas import calls_read_by, delta_reads
+from lint_thinking.usage.replies.showing import where_shown
 from lint_thinking.usage.routes.call import ApiCall
 from lint_thinking.usage.scene import Scene
 from lint_thinking.usage.wording import note, quoted
@@ -25,19 +27,53 @@ _SOLE_BLOCK = re.compile(r"len\([^)]*\) (==|!=|>) 1\b")
 def reads(scene: Scene, call: ApiCall) -> Iterator[Handling]:
     if call.route == "litellm":
         return
-    graph, shown = scene.graph, []
+    graph, texts = scene.graph, []
     for part in _parts(scene, call):
         if scene.replies.part(part) == "content":
             for node in graph.holders(part):
                 yield from _first_block(scene, call, node)
         elif part.path[-1:] == (THINKING,):
             direct = (n for n in graph.holders(part) if n.kind != "name" and THINKING in n.text)
-            shown += [node for node in direct if node.kids and _is_displayed(scene, node, 2)]
+            texts += [node for node in direct if node.kids and not is_target(node)]
+    for tree in graph.program.start:
+        deltas = delta_reads(tree, THINKING)
+        texts += [node for node in deltas if call in calls_read_by(scene, node.scope)]
+    yield from _shown(scene, call, texts)
+
+
+def _shown(scene: Scene, call: ApiCall, texts: list[Node]) -> Iterator[Handling]:
+    ordered = sorted(set(texts), key=lambda node: node.at)
+    shown = {text: place for text in ordered if (place := where_shown(scene.graph, text))}
     if shown:
-        first, *others = sorted(set(shown), key=lambda node: node.at)
-        related = tuple(note(other, "and here") for other in others)
-        what = f"{quoted(first)} is shown"
-        yield Handling("thinking shown", first.at, what, _requests(scene, call, first), related)
+        first, *others = shown
+        related = [note(other, "and here") for other in others]
+        if shown[first] not in first.statement:
+            related.insert(0, note(shown[first], "it is shown here"))
+        what, requests = f"{quoted(first)} is shown", _requests(scene, call, first)
+        unset = _never_sets_display(scene, call)
+        yield Handling("thinking shown", first.at, what, requests, tuple(related), None, unset)
+
+
+def _never_sets_display(scene: Scene, call: ApiCall) -> bool:
+    graph = scene.graph
+    given = call.values(graph, THINKING)
+    if (
+        graph.program.paths_with("summarized", r"""["']%s["']""")
+        or (call.route != "sdk"
+        and call.route != "http")
+    ):
+        return False
+    bodies = [v for node, path in call.expressions(THINKING) if path for v in graph.values(node)]
+    return (
+        bool(given)
+        and all(
+            value.kind == "scalar" or (value.kind == "dict" and not graph.field(value, "display"))
+            for value in given
+        )
+        and not any(
+            w.key == ITEMS for v in (*bodies, *given) for w in graph.writes(v) if not w.merges
+        )
+    )
 
 
 def _parts(scene: Scene, call: ApiCall) -> list[Value]:
@@ -152,21 +188,3 @@ def _text_fix(call: ApiCall, read: Node, first: Node) -> Fix | None:
     if "await " in content.text:
         return None
     return Fix("take the text blocks", False, (Replacement(read.at, text),))
-
-
-def _is_displayed(scene: Scene, node: Node, depth: int) -> bool:
-    if is_tested(node) or is_target(node):
-        return False
-    for outer in node.ancestors():
-        if outer.kind in ("dict", "call") and "signature" in outer.text:
-            return False
-        if outer.kind == "call" and outer.parent.kind == "do":
-            return (
-                outer.name not in MUTATORS and not scene.graph.callees(outer)
-            ) or "print" in "".join(k.function.text for k in scene.graph.callees(outer))
-        if outer.kind == "assign" and outer.kids[0].kind == "bind" and depth:
-            return any(
-                _is_displayed(scene, use, depth - 1)
-                for use in scene.graph.scopes.uses(outer.kids[0])
-            )
-    return False

@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator
 
 from lint_thinking.facts.replies import Handling
 from lint_thinking.flow.classes import class_of
-from lint_thinking.flow.control import enclosing, loops_around
+from lint_thinking.flow.control import loops_around
 from lint_thinking.flow.values import Value
 from lint_thinking.flow.writes import ITEMS, stored
 from lint_thinking.syntax.tree import Node, Tree
@@ -21,14 +20,12 @@ from lint_thinking.usage.relevance import (
     names_another_vendor,
     serves_another_vendor,
 )
+from lint_thinking.usage.replies import emptiness
+from lint_thinking.usage.replies.accumulators import accumulated
 from lint_thinking.usage.scene import Scene
 from lint_thinking.usage.wording import note, quoted
 
 _EDITING = ("strip", "lstrip", "rstrip", "replace", "sub", "shorten", "lower")
-_SIGNATURE = re.compile(
-    r"""signature_delta|SignatureDelta|delta\W{1,8}(get\W{1,3})?signature"""
-    r"""|["']signature["'] in|hasattr\([^)]*signature"""
-)
 
 
 def without_thinking(history: History) -> Iterator[Handling]:
@@ -139,7 +136,7 @@ def _rearranged(history: History, content: Value) -> Iterator[Handling]:
         if "tool_use" in scene.kinds.inserted(first):
             continue
         sources = _split_from(scene, first)
-        if any(
+        if (others and _takes_out_calls(scene, first)) or any(
             other.loop is not first.loop or not first.loop
             for other in others
             if sources & _split_from(scene, other)
@@ -160,6 +157,19 @@ def _rearranged(history: History, content: Value) -> Iterator[Handling]:
         yield Handling(
             "rearranged", made.at, "a reply's blocks are sorted by type", history.requests
         )
+
+
+def _takes_out_calls(scene: Scene, insertion: Insertion) -> bool:
+    """Whether a whole turn is passed on but for its tool calls, which then lose their places."""
+    loop = insertion.loop
+    sieve = scene.sieves.of_loop(loop) if loop and loop.kind == "clause" else None
+    if loop is None or sieve is None or "tool_use" not in scene.kinds.offered(loop, sieve):
+        return False
+    return (
+        sieve.passes_whole(THINKING)
+        and sieve.passes_whole("text")
+        and not sieve.keeping("tool_use")
+    )
 
 
 def _split_from(scene: Scene, insertion: Insertion) -> set[Value]:
@@ -204,59 +214,8 @@ def last_block_only(scene: Scene, sieve: Sieve, siblings: list[Sieve]) -> Iterat
 
 
 def accumulators(scene: Scene, tree: Tree, histories: list[History]) -> Iterator[Handling]:
-    """Stream accumulators that gather a thinking block's text and never its signature."""
-    yield from _converse_accumulators(tree, histories)
-    if _SIGNATURE.search(tree.text):
-        return
-    for word in tree.named("const", "thinking_delta"):
-        if re.search("get_final_message|current_message_snapshot", word.scope.text):
-            continue
-        branch = enclosing(word, "arm", "case")
-        gathering = (
-            [
-                n
-                for n in branch.kids[-1].walk()
-                if n.kind in ("augment", "assign") or n.name == "append"
-            ]
-            if branch
-            else []
-        )
-        for history in histories:
-            writes = [w for block in history.payload.blocks for w in scene.graph.writes(block)]
-            into_block = any(w.node in gathering and w.key == THINKING for w in writes)
-            built = [
-                b
-                for b in history.payload.thinking_literals
-                if is_accumulated(b) and b.node.tree is tree
-            ]
-            if gathering and (into_block or built):
-                what = "this stream accumulator handles `thinking_delta` but not `signature_delta`"
-                yield Handling("unsigned", word.parent.at, what, history.requests)
-
-
-def _converse_accumulators(tree: Tree, histories: list[History]) -> Iterator[Handling]:
-    if "contentBlockDelta" not in tree.text or "signature" in tree.text:
-        return
-    built = [
-        word.parent for word in tree.named("const", "reasoningText") if word.parent.kind == "pair"
-    ]
-    for history in histories if built else ():
-        if any(block.node.scope is built[0].scope for block in history.payload.blocks) or any(
-            content.node.scope is built[0].scope for content in history.payload.contents
-        ):
-            what = "this stream accumulator gathers reasoning text but not its `signature`"
-            yield Handling("unsigned", built[0].at, what, history.requests)
+    return accumulated(scene, tree, histories)
 
 
 def kept_only_with_text(tree: Tree) -> Iterator[Handling]:
-    """A signed block that is put together from its parts only `if text:`."""
-    pairs = [word.parent for word in tree.named("const", "signature") if word.parent.kind == "pair"]
-    for pair in pairs if "signature_delta" in tree.text else ():
-        arm, block = enclosing(pair, "arm"), pair.parent
-        if arm is None or "delta" in block.text or pair.kids[1].kind == "const":
-            continue
-        texts = [p.kids[-1].text for p in block.kids if p.kids[0].value in (THINKING, "text")]
-        alone = sum(other.scope is pair.scope for other in pairs) == 1
-        if alone and arm is arm.parent.kids[-1] and arm.kids[0].text in texts:
-            what = "a signed thinking block is kept only when it has text"
-            yield Handling("empty skipped", arm.kids[0].at, what)
+    return emptiness.kept_only_with_text(tree)
