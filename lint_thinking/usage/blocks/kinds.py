@@ -12,7 +12,8 @@ from lint_thinking.flow.values import Value
 from lint_thinking.flow.writes import ITEMS, positional, stored
 from lint_thinking.syntax.tree import Node
 from lint_thinking.usage.blocks.origins import Replies
-from lint_thinking.usage.blocks.samples import EMPTY, EVERY_TYPE, REDACTED, THINKING
+from lint_thinking.usage.blocks.predicates import accepts, predicate_of
+from lint_thinking.usage.blocks.samples import BLOCKS, EMPTY, EVERY_TYPE, REDACTED, THINKING
 from lint_thinking.usage.blocks.sieves import Sieve, Sieves, sink_of
 
 Kinds = frozenset[str]
@@ -83,7 +84,10 @@ class BlockKinds:
         if value not in self._known:
             self._known[value] = _NONE
             found = (self.inserted(each) for each in insertions(self._graph, value))
-            self._known[value] = _NONE.union(*found)
+            kinds = _NONE.union(*found)
+            if predicate := predicate_of(self._graph, self._sieves, value):
+                kinds = frozenset(k for k in kinds if k not in BLOCKS or accepts(predicate, k))
+            self._known[value] = kinds
         return self._known[value]
 
     def of_lists(self, node: Node | None) -> Kinds:
@@ -123,6 +127,8 @@ class BlockKinds:
         if loop and sieve and any(self.feeds(sieve, kind, node) for kind in EVERY_TYPE):
             offered = self.offered(loop, sieve)
             return frozenset(kind for kind in offered & EVERY_TYPE if self.feeds(sieve, kind, node))
+        if loop is None and (current := self._current_item(node)) is not None:
+            return current
         if node.kind == "call" and node.name == "next" and positional(node):
             return self.of_lists(positional(node)[0])
         if node.kind == "index" and node.kids[1].kind == "const":
@@ -145,6 +151,16 @@ class BlockKinds:
                 )
             )
         return EVERY_TYPE
+
+    def _current_item(self, node: Node) -> Kinds | None:
+        """For a loop's item in a list that is made afresh each time round."""
+        loops = loops_around(node) if node.kind == "name" else []
+        loop = next((each for each in loops if each.kids[0].text == node.value), None)
+        sieve = self._sieves.of_loop(loop) if loop and loop.kind != "while" else None
+        if loop is None or sieve is None:
+            return None
+        offered = self.offered(loop, sieve) & EVERY_TYPE
+        return frozenset(kind for kind in offered if sieve.trial(kind).may_reach(node))
 
     def offered(self, loop: Node, sieve: Sieve) -> Kinds:
         if sieve.unit.is_stream_start:

@@ -17,6 +17,7 @@ from lint_thinking.syntax.tree import Node
 _CONVERTING = frozenset({"dict", "cast", "deepcopy", "copy", "asdict", "dumps", "loads", "vars"})
 _INSPECTING = frozenset({"isinstance", "hasattr", "type", "len", "bool", "any", "all", "sum"})
 _SHOWING = re.compile(r"print\w*|debug|info|warn\w*|error|exception|log\w*|echo|repr")
+_OBJECT_READ = re.compile(r"\.type\b|getattr|hasattr|model_dump")
 _HELPER_DEPTH = 3
 
 
@@ -117,12 +118,26 @@ class Trial(Evaluator):
             return [Outcome(self._sample)]
         if node.kind == "attr" and node.value.isupper() and self.graph.external_names(node):
             return [Outcome(node.value.lower())]  # Another package's enum of roles or types.
+        if self._asks_for_a_dict(node, frame):
+            return [Outcome(True)]
         if node.kind == "call" and node.name.startswith("is_") and len(node.kids) == 2:
             receiver = node.kids[0].kids[:1]
             if receiver and self._gives_sample(receiver[0], frame) and not self.graph.callees(node):
                 asked = self.evaluate(node.kids[1], frame)
                 return [Outcome(o.value == self._sample.members["type"]) for o in asked]
         return None
+
+    def _asks_for_a_dict(self, node: Node, frame: Frame | None) -> bool:
+        """`isinstance(b, dict) and b["type"] == ...`, in code that expects nothing else."""
+        if node.name != "isinstance" or node.parent.kind != "and" or len(node.kids) != 3:
+            return False
+        code = self._unit.code if frame is None else node.scope
+        return (
+            node.kids[2].text == "dict"
+            and "role" not in self._sample.members
+            and not _OBJECT_READ.search(code.text)
+            and self._gives_sample(node.kids[1], frame)
+        )
 
     def _gives_sample(self, node: Node, frame: Frame | None) -> bool:
         return any(o.value is self._sample for o in self.evaluate(node, frame))

@@ -101,6 +101,8 @@ class Payload:
         """Before a copy or a filter, if the thinking was already gone there."""
         content, kinds = content.original or content, self._scene.kinds
         made = content.node
+        if made.name == "list" and len(made.kids) == 2 and made.kids[1].name == "filter":
+            return next(iter(self._scene.graph.values(made.kids[1])), content)
         if made.kind == "comp" and made.kids[0].text == made.kids[1].kids[0].text:
             sources = self._scene.graph.values(made.kids[1].kids[1])
             if (
@@ -118,8 +120,10 @@ class Payload:
         own = [
             each
             for each in insertions(self._scene.graph, content)
-            if "tool_use" in kinds.inserted(each)
+            if "tool_use" in kinds.inserted(each) and not self._is_invented(each)
         ]
+        if own and THINKING not in kinds.of_list(content) and content.node.name == "filter":
+            return True
         # A list that only joins others is not the place to mend.
         joins = content.node.kind == "binary" and any(
             v in self.contents for s in content.sources for v in self._scene.graph.values(s)
@@ -134,6 +138,16 @@ class Payload:
                 for each in insertions(self._scene.graph, content)
                 for other in own
             )
+        )
+
+    def _is_invented(self, insertion: Insertion) -> bool:
+        """A call that the program writes itself, as an example, never had any thinking."""
+        graph = self._scene.graph
+        blocks = [] if insertion.merges else graph.values(insertion.node)
+        return bool(blocks) and all(
+            any(entry.key == "name" and entry.node.kind == "const" for entry in block.entries)
+            and all(value.kind == "scalar" for value in graph.field(block, "id"))
+            for block in blocks
         )
 
     def _replaces_content(self, content: Value) -> bool:

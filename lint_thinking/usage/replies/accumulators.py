@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 from lint_thinking.facts.replies import Filter, Handling
 from lint_thinking.flow.classes import class_of
-from lint_thinking.flow.control import enclosing, extent, loops_around
+from lint_thinking.flow.control import conditions, enclosing, extent, loops_around
 from lint_thinking.flow.graph import Graph
 from lint_thinking.flow.writes import MUTATORS, is_target
 from lint_thinking.syntax.tree import Node, Tree
@@ -16,7 +16,7 @@ from lint_thinking.usage.blocks.trial import Unit, is_shown, is_tested, member_r
 from lint_thinking.usage.history.history import History
 from lint_thinking.usage.history.payload import is_accumulated
 from lint_thinking.usage.replies.deltas import delta_reads, kept_signatures, requests_read_by
-from lint_thinking.usage.replies.emptiness import test_needing
+from lint_thinking.usage.replies.emptiness import SKIPPED, test_needing
 from lint_thinking.usage.scene import Scene
 
 _SIGNATURE = re.compile(
@@ -98,8 +98,7 @@ def _needs_text(scene: Scene, holder: Node) -> Iterator[Handling]:
     texts = {each.text for read in reads for each in _holders(scene.graph, read)}
     tests = [test_needing(use, texts) for use in _kept(holder)]
     if tests and all(tests) and tests[0]:
-        what = "a signed thinking block is kept only when it has text"
-        yield Handling("empty skipped", tests[0].at, what, requests_read_by(scene, holder.scope))
+        yield Handling("empty skipped", tests[0].at, SKIPPED, requests_read_by(scene, holder.scope))
 
 
 def without_redacted(scene: Scene, tree: Tree) -> Iterator[Filter]:
@@ -193,6 +192,25 @@ def _unsigned(scene: Scene, tree: Tree, histories: list[History]) -> Iterator[Ha
             if gathering and (into_block or built):
                 what = "this stream accumulator handles `thinking_delta` but not `signature_delta`"
                 yield Handling("unsigned", word.parent.at, what, history.requests)
+
+
+def never_filled(history: History) -> Iterator[Handling]:
+    """Every block is opened as it starts, but only text and tool calls get their deltas."""
+    scene = history.scene
+    if THINKING not in history.payload.kinds or scene.graph.program.paths_with("signature_delta"):
+        return
+    for _, each in history.payload.insertions:
+        sieve, text = each.loop and scene.sieves.of_loop(each.loop), each.node.tree.text
+        if not (sieve and sieve.unit.is_stream_start and "text_delta" in sieve.unit.code.text):
+            continue
+        if re.search("(?i)signature|thinking_delta", text) or _SDK_ACCUMULATES.search(text):
+            continue
+        at_start = any("content_block_start" in test.text for test in conditions(each.node))
+        at_stop = any("content_block_stop" in test.text for test in conditions(each.node))
+        whole = any(use.member is None and use.gives(each.node) for use in sieve.uses(THINKING))
+        if whole and at_start and not at_stop:
+            what = "this stream accumulator opens thinking blocks but ignores `signature_delta`"
+            yield Handling("unsigned", each.node.at, what, history.requests)
 
 
 def _unsigned_converse(tree: Tree, histories: list[History]) -> Iterator[Handling]:

@@ -2,13 +2,18 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Collection, Iterator
 
 from lint_thinking.facts.replies import Handling
-from lint_thinking.flow.control import guards, leaves
+from lint_thinking.flow.control import JUMPS, guards, leaves
 from lint_thinking.flow.writes import positional
 from lint_thinking.syntax.tree import Node, Tree
-from lint_thinking.usage.blocks.samples import THINKING
+from lint_thinking.usage.blocks.samples import EMPTY, THINKING
+from lint_thinking.usage.history.history import History
+
+SKIPPED = "a signed thinking block is kept only when it has text"
+_READS_SIGNATURES = re.compile(r"""(==|case|in [(\[{][^\n]*) ?["']signature_delta""")
 
 
 def test_needing(node: Node, texts: Collection[str]) -> Node | None:
@@ -44,36 +49,52 @@ def _bare(node: Node) -> Node:
 
 def _spellings(text: Node) -> set[str]:
     """`m["text"]` is tested as `m.get("text")`."""
-    text = _bare(text)
     found = {text.text}
     if text.kind == "index":
         found.add(f"{text.kids[0].text}.get({text.kids[1].text})")
     return found
 
 
-def kept_only_with_text(tree: Tree) -> Iterator[Handling]:
-    """A signed block that is put together from its parts only `if text:`."""
-    pairs = [word.parent for word in tree.named("const", "signature") if word.parent.kind == "pair"]
-    for pair in pairs:
-        block = pair.parent
-        members = {p.kids[0].value: p.kids[1] for p in block.kids if p.kind == "pair"}
-        typed = "type" in members and members["type"].value == THINKING
-        text = members.get(THINKING) or members.get("text")
-        if not text or not (typed or "signature_delta" in tree.text):
-            continue
-        if "delta" in block.text or pair.kids[1].kind == "const":
-            continue
-        alone = sum(other.scope is pair.scope for other in pairs) == 1
-        test = test_needing(block, _spellings(text))
-        if alone and test and not _has_another_way(test):
-            what = "a signed thinking block is kept only when it has text"
-            yield Handling("empty skipped", test.at, what)
+def skipped_in_stream(tree: Tree) -> Iterator[Handling]:
+    """A block that a stream reader puts together from its parts."""
+    words = tree.named("const", "signature") if _READS_SIGNATURES.search(tree.text) else []
+    for block in (word.parent.parent for word in words if word.parent.kind == "pair"):
+        if test := _text_test(block):
+            yield Handling("empty skipped", test.at, SKIPPED)
 
 
-def _has_another_way(test: Node) -> bool:
-    """Whether the branch for an empty text passes on the block or its signature."""
+def skipped_on_the_way(history: History) -> Iterator[Handling]:
+    """A block of a request that is put together from the project's own members."""
+    for block in (each.node for each in history.payload.thinking_literals):
+        sieves = history.scene.sieves.within(block.scope) if block.kind == "dict" else []
+        passed = any(block in each.unit.code and each.passes_whole(EMPTY) for each in sieves)
+        if block.kind == "dict" and not passed and (test := _text_test(block)):
+            yield Handling("empty skipped", test.at, SKIPPED, history.requests)
+
+
+def _text_test(block: Node) -> Node | None:
+    members = {p.kids[0].value: p.kids[1] for p in block.kids if p.kind == "pair"}
+    text, signature = members.get(THINKING) or members.get("text"), members.get("signature")
+    if not text or not signature or signature.kind == "const" or "delta" in block.text:
+        return None
+    words = block.tree.named("const", "signature")
+    alone = (
+        sum(
+            w.parent.kind == "pair" and w is w.parent.kids[0] and w.scope is block.scope
+            for w in words
+        )
+        == 1
+    )
+    test = test_needing(block, _spellings(text))
+    return test if alone and test and not _has_another_way(test, block) else None
+
+
+def _has_another_way(test: Node, block: Node) -> bool:
+    """Whether the branch for an empty text may pass on the block or its signature."""
     arm = test.parent
     if arm.kind != "arm":
         return True
-    others = [a for a in arm.parent.kids if a.order > arm.order]
+    if block not in arm.parent:
+        return any(statement.kind not in JUMPS for statement in arm.kids[1].kids)
+    others = [other for other in arm.parent.kids if other.order > arm.order]
     return any(not other.kids[0] or "signature" in other.text for other in others)

@@ -9,7 +9,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from lint_thinking.flow.control import enclosing, guards
+from lint_thinking.flow.control import conditions, enclosing, guards
 from lint_thinking.flow.graph import Graph
 from lint_thinking.flow.writes import ITEMS, key_of, positional
 from lint_thinking.syntax.tree import Node
@@ -85,8 +85,8 @@ def _marks(parts: list[Node], carried: Node) -> frozenset[str]:
     )
 
 
-def received(graph: Graph, event: Event) -> Iterator[Node]:
-    """The reads of the carried value, in code that runs for this kind of event."""
+def received(graph: Graph, event: Event) -> Iterator[tuple[Node, bool]]:
+    """In code that runs for this kind of event: the carried value, or else the whole event."""
     for mark in sorted(event.marks):
         word = max(re.findall(r"\w+", mark), key=lambda each: bool(_ABOUT_THINKING.search(each)))
         test = r"""(?:==|!=| is|case|isinstance\(| in [(\[{]|\w:)[^\n]{0,80}?\b%s\b"""
@@ -126,19 +126,51 @@ def branch_for(mark: Node) -> list[Node]:
     return element.walk() if found and owner.kind in ("clause", "ifexp") else []
 
 
-def _reads_under(graph: Graph, mark: Node, event: Event) -> Iterator[Node]:
+def _reads_under(graph: Graph, mark: Node, event: Event) -> Iterator[tuple[Node, bool]]:
     if mark.parent.kind == "param" and mark is mark.parent.kids[0]:
         branch = graph.scopes.uses(mark.parent)
     else:
         branch = branch_for(mark)
     if not branch:
         return
+    tested = _tested_name(mark)
     for node in branch:
         read = member_read(node) if node.kind in ("name", "attr", "index", "call") else None
         if read and read[1] == event.member and event.member != ITEMS:
-            yield read[0]
+            yield read[0], False
+        elif node.kind == "name" and node.parent.kind == "call" and node.value == tested:
+            yield node, True
     for binding in _bindings(graph, mark, event):
-        yield from (use for use in graph.scopes.uses(binding) if use in branch)
+        yield from ((use, False) for use in graph.scopes.uses(binding) if use in branch)
+
+
+def _tested_name(mark: Node) -> str | None:
+    test = enclosing(mark, "compare", "call", "match")
+    subject = test.kids[test.kind == "call"] if test and len(test.kids) > 1 else None
+    if subject is None or (subject.kind == "name" and test and test.kind == "compare"):
+        return None  # A tag alone.
+    return next((node.value for node in subject.walk() if node.kind == "name"), None)
+
+
+def is_for_other_events(use: Node, event: Event) -> bool:
+    """Whether a use of an event is under a test of its kind, and not one for this kind."""
+    tests = conditions(use)
+    parts = [part for test in tests for part in test.walk()]
+    if any(
+        part.value in event.marks and use in branch_for(part)
+        for part in parts
+        if isinstance(part.value, str)
+    ):
+        return False
+    comparisons = (part for part in parts if part.kind == "compare" and "is" not in part.value)
+    return (
+        any(part.kind in ("is_value", "is_class") for part in parts)
+        or any(
+            part.kids[1].kind != "const" or isinstance(part.kids[1].value, str)
+            for part in comparisons
+        )
+        or any(part.name == "isinstance" and use.text in part.text for part in parts)
+    )
 
 
 def _bindings(graph: Graph, mark: Node, event: Event) -> Iterator[Node]:

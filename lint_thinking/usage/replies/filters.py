@@ -15,6 +15,7 @@ from lint_thinking.flow.values import Value
 from lint_thinking.syntax.tree import Node, Tree
 from lint_thinking.usage.blocks import own_types
 from lint_thinking.usage.blocks.kinds import Insertion
+from lint_thinking.usage.blocks.predicates import accepts, predicate_of
 from lint_thinking.usage.blocks.samples import EMPTY, EVERY_TYPE, OPTIONAL, REDACTED, THINKING
 from lint_thinking.usage.blocks.sieves import Sieve, sink_of
 from lint_thinking.usage.history.history import History
@@ -48,12 +49,34 @@ def linked(history: History) -> dict[Sieve, Filter | None]:
         blocks = (block for _, value, _ in members for block in scene.graph.field(value))
         if REDACTED not in keeps and any(_carries_redacted_data(scene, block) for block in blocks):
             offered -= {REDACTED}  # The application's own types spell it some other way.
-        found |= dict.fromkeys(member[0] for member in members)
-        if keeps and THINKING in offered and (sieve.thinking_test or THINKING in keeps):
+        # A loop may fill this list with tool calls and keep its thinking somewhere else.
+        found |= {each: None for each, _, _ in members if keeps & {THINKING} or not _signs(each)}
+        if (
+            sieve in found
+            and keeps
+            and THINKING in offered
+            and (sieve.thinking_test or THINKING in keeps)
+        ):
             found[sieve] = _filter(
                 scene, sieve, frozenset(keeps), offered & EVERY_TYPE | optional, history.requests
             )
+    for value in dict.fromkeys(value for value, _ in history.payload.insertions):
+        if predicate := predicate_of(scene.graph, scene.sieves, value):
+            found[predicate] = _by_predicate(history, predicate, value, optional)
     return found
+
+
+def _by_predicate(
+    history: History, predicate: Sieve, value: Value, optional: frozenset[str]
+) -> Filter:
+    offered = history.scene.kinds.of_lists(value.sources[0]) & EVERY_TYPE | optional
+    keeps = frozenset(kind for kind in offered if accepts(predicate, kind))
+    place = predicate.thinking_test.parent if predicate.thinking_test else value.node
+    return Filter(place.at, keeps, offered - keeps, history.requests)
+
+
+def _signs(sieve: Sieve) -> bool:
+    return any(use.member == "signature" for use in sieve.uses(THINKING))
 
 
 def _optional_types(request: Request) -> Iterator[str]:
@@ -187,11 +210,13 @@ def unlinked(scene: Scene, tree: Tree, seen: set[Sieve]) -> Iterator[Filter]:
 def _judged_alone(scene: Scene, sieve: Sieve, siblings: list[Sieve]) -> Iterator[Filter]:
     scope = sieve.unit.scope
     keeps = {kind for kind in (THINKING, EMPTY, REDACTED, "text") if sieve.keeping(kind)}
-    signs = any(use.member == "signature" for use in sieve.uses(THINKING))
+    signs = _signs(sieve)
     if sieve.unit.is_stream_start and handles_signature_deltas(scope) and THINKING not in keeps:
         keeps, signs = keeps | {THINKING, EMPTY}, True
     if THINKING in keeps and (_is_handled_nearby(scene, sieve, siblings)):
         keeps.add(REDACTED)
+    if signs and is_also_kept_whole(scene, sieve):
+        return
     offered = frozenset({THINKING, EMPTY, REDACTED})
     code = sieve.unit.code
     takes_a_block = code.kind != "function" or any(
@@ -203,6 +228,20 @@ def _judged_alone(scene: Scene, sieve: Sieve, siblings: list[Sieve]) -> Iterator
         into_turn = _goes_into_a_turn(scene, sieve)
         if into_turn or (scene.graph.program.small and _is_loose(scene, sieve)):
             yield _filter(scene, sieve, frozenset(keeps), offered, (), replayed=False)
+
+
+def is_also_kept_whole(scene: Scene, sieve: Sieve) -> bool:
+    """Whether the reply that a loop takes apart also goes into a message as it came."""
+    code, graph = sieve.unit.code, scene.graph
+    values = graph.values(code.kids[1]) if code.kind == "for" else []
+    contents = (value for value in values if scene.replies.part(value) == "content")
+    for node in (node for content in contents for node in graph.holders(content)):
+        copy = scene.sieves.of_loop(node.parent) if node.parent.kind == "clause" else None
+        if copy and copy.passes_whole(REDACTED) and copy.passes_whole("text"):
+            node = node.parent.parent
+        if node.parent.kind == "pair" and node.parent.kids[0].value == "content":
+            return True
+    return False
 
 
 def handles_signature_deltas(scope: Node) -> bool:

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from lint_thinking.facts.replies import Handling
 from lint_thinking.facts.request import Request
 from lint_thinking.findings import Fix, Replacement
-from lint_thinking.flow.control import conditions, enclosing
+from lint_thinking.flow.control import conditions, enclosing, extent
 from lint_thinking.flow.values import Value
 from lint_thinking.flow.writes import ITEMS, is_target
 from lint_thinking.syntax.tree import Node
@@ -21,6 +21,7 @@ from lint_thinking.usage.scene import Scene
 from lint_thinking.usage.wording import note, quoted
 
 _CALLER_DEPTH = 3
+_LEADING_ON = (("delta",), ("text",), ("reasoningContent",), ("reasoningText",))
 _SOLE_BLOCK = re.compile(r"len\([^)]*\) (==|!=|>) 1\b")
 
 
@@ -32,6 +33,13 @@ def reads(scene: Scene, call: ApiCall) -> Iterator[Handling]:
         if scene.replies.part(part) == "content":
             for node in graph.holders(part):
                 yield from _first_block(scene, call, node)
+                yield from _every_block(scene, call, node)
+        elif part.path[-2:] == ("reasoningText", "text"):
+            texts += [
+                n
+                for n in graph.holders(part)
+                if n.kind != "name" and n.kids and "text" in n.text and not is_target(n)
+            ]
         elif part.path[-1:] == (THINKING,):
             direct = (n for n in graph.holders(part) if n.kind != "name" and THINKING in n.text)
             texts += [node for node in direct if node.kids and not is_target(node)]
@@ -57,10 +65,8 @@ def _shown(scene: Scene, call: ApiCall, texts: list[Node]) -> Iterator[Handling]
 def _never_sets_display(scene: Scene, call: ApiCall) -> bool:
     graph = scene.graph
     given = call.values(graph, THINKING)
-    if (
-        graph.program.paths_with("summarized", r"""["']%s["']""")
-        or (call.route != "sdk"
-        and call.route != "http")
+    if graph.program.paths_with("summarized", r"""["']%s["']""") or (
+        call.route != "sdk" and call.route != "http"
     ):
         return False
     bodies = [v for node, path in call.expressions(THINKING) if path for v in graph.values(node)]
@@ -80,7 +86,7 @@ def _parts(scene: Scene, call: ApiCall) -> list[Value]:
     """The members of a reply that the project reads."""
     found = [value for value in scene.graph.values(call.site) if scene.replies.call_of(value)]
     for value in found:
-        if scene.replies.part(value) != "other" or value.path[-1:] in (("delta",), ("text",)):
+        if scene.replies.part(value) != "other" or value.path[-1:] in _LEADING_ON:
             scene.graph.holders(value)
             cells = list(value.fields.values())
             found += [
@@ -133,12 +139,46 @@ def _in_helper(scene: Scene, argument: Node) -> list[Node]:
     return [use for p in parameters for use in scene.graph.scopes.uses(p) if not conditions(use)]
 
 
+def _may_be_another_list(scene: Scene, content: Node) -> bool:
+    """A stored turn may hold the reply among other things; a default is no such thing."""
+    made = (v.node for v in scene.graph.values(content) if v.kind in ("list", "scalar"))
+    return any(n.kids and n.parent.kind != "or" and n.parent.name != "get" for n in made)
+
+
+def _every_block(scene: Scene, call: ApiCall, content: Node) -> Iterator[Handling]:
+    """A loop that reads `text` from each block, with no test at all, begins with the first."""
+    loop = content.parent
+    if (
+        loop.kind not in ("for", "clause")
+        or content is not loop.kids[1]
+        or loop.kids[0].kind != "bind"
+    ):
+        return
+    if call.route == "langchain" or "AttributeError" in loop.scope.text:
+        return
+    code = extent(loop)
+    if any(re.search("type|isinstance|hasattr|len\\(", test.text) for test in conditions(code)):
+        return
+    uses = [use for use in scene.graph.scopes.uses(loop.kids[0]) if use in code]
+    read = member_read(uses[0]) if len(uses) == 1 else None
+    if read is None or read[1] != "text" or read[0].kind == "call" or is_tested(read[0]):
+        return
+    attempt = enclosing(read[0], "try", "with")
+    if (
+        conditions(read[0], code)
+        or (attempt and attempt in code)
+        or _may_be_another_list(scene, content)
+    ):
+        return
+    what = f"{quoted(read[0])} takes every block of the reply for text"
+    yield Handling("first block read", read[0].at, what, _requests(scene, call, content))
+
+
 def _first_block(scene: Scene, call: ApiCall, content: Node) -> Iterator[Handling]:
     first = _first_item(content)
     if first is None:
         return
-    # A stored turn may hold the reply among other things; only its own `content` is certain.
-    if any(v.kind in ("list", "scalar") and v.node.kids for v in scene.graph.values(content)):
+    if _may_be_another_list(scene, content):
         return
     trial = Trial(scene.graph, Unit(first.scope.kids[-1], first.text), BLOCKS[THINKING])
     binding = first.parent.kids[0] if first.parent.kind in ("assign", "walrus") else first

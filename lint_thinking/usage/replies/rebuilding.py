@@ -8,7 +8,7 @@ from lint_thinking.facts.replies import Handling
 from lint_thinking.flow.classes import class_of
 from lint_thinking.flow.control import loops_around
 from lint_thinking.flow.values import Value
-from lint_thinking.flow.writes import ITEMS, stored
+from lint_thinking.flow.writes import stored
 from lint_thinking.syntax.tree import Node, Tree
 from lint_thinking.usage.blocks.kinds import Insertion, insertions, items_source
 from lint_thinking.usage.blocks.samples import THINKING
@@ -20,8 +20,9 @@ from lint_thinking.usage.relevance import (
     names_another_vendor,
     serves_another_vendor,
 )
-from lint_thinking.usage.replies import emptiness
-from lint_thinking.usage.replies.accumulators import accumulated
+from lint_thinking.usage.replies import emptiness, signatures
+from lint_thinking.usage.replies.accumulators import accumulated, never_filled
+from lint_thinking.usage.replies.filters import is_also_kept_whole
 from lint_thinking.usage.scene import Scene
 from lint_thinking.usage.wording import note, quoted
 
@@ -30,9 +31,7 @@ _EDITING = ("strip", "lstrip", "rstrip", "replace", "sub", "shorten", "lower")
 
 def without_thinking(history: History) -> Iterator[Handling]:
     places = history.payload.rebuilt_without_thinking
-    if not places or not (
-        history.reply_stores or history.foreign or any(edge.loop for edge in history.edges)
-    ):
+    if not places or not _resends_turns(history):
         return
     keeping = [send for send in history.sends if history.keeps_reply(send)] or history.sends
     requests = tuple(request for send in keeping for request in send.requests)
@@ -42,6 +41,14 @@ def without_thinking(history: History) -> Iterator[Handling]:
         others = tuple(note(other, "and here") for other in own if other.scope is not place.scope)
         what = "a turn with tool calls is rebuilt without its thinking blocks"
         yield Handling("rebuilt without thinking", place.at, what, requests, others)
+
+
+def _resends_turns(history: History) -> bool:
+    if history.reply_stores or history.foreign or any(edge.loop for edge in history.edges):
+        return True
+    blocks = history.payload.blocks
+    ids = [v for b in blocks if b.kind == "dict" for v in history.graph.field(b, "id")]
+    return any(map(history.scene.replies.call_of, [*blocks, *ids]))
 
 
 def _is_another_vendors(node: Node) -> bool:
@@ -61,7 +68,7 @@ def rebuilt_blocks(history: History) -> Iterator[Handling]:
         converse = any(entry.key == "reasoningContent" for entry in block.entries)
         if block.kind != "dict" or converse or _is_another_vendors(block.node):
             continue
-        if fault := _signature_fault(scene, block):
+        if fault := signatures.fault_of(scene, block):
             yield Handling(
                 "unsigned", block.node.at, f"a thinking block is rebuilt {fault}", requests
             )
@@ -69,6 +76,9 @@ def rebuilt_blocks(history: History) -> Iterator[Handling]:
             if edit := _edit_of(scene, text, block):
                 what = f"{quoted(edit)} changes the text of a thinking block"
                 yield Handling("rearranged", edit.at, what, requests)
+    yield from signatures.stripped(history)
+    yield from never_filled(history)
+    yield from emptiness.skipped_on_the_way(history)
     for block in history.payload.blocks:
         for write in scene.graph.writes(block):
             value = stored(write)
@@ -77,28 +87,6 @@ def rebuilt_blocks(history: History) -> Iterator[Handling]:
                 yield Handling("rearranged", write.node.at, what, requests)
     for content in dict.fromkeys(value for value, _ in history.payload.insertions):
         yield from _rearranged(history, content)
-
-
-def _signature_fault(scene: Scene, block: Value) -> str | None:
-    graph = scene.graph
-    signatures = graph.field(block, "signature")
-    writes = [write for write in graph.writes(block) if write.key in ("signature", ITEMS)]
-    seed = any(entry.key == THINKING and entry.node.value == "" for entry in block.entries)
-    if block.sources or writes or seed or "delta" in block.node.scope.text:
-        return None
-    if not any(entry.key == "signature" for entry in block.entries):
-        return "with no signature"
-    if signatures and all(
-        value.node.kind == "const" and value.kind == "scalar" for value in signatures
-    ):
-        given = [entry.node for entry in block.entries if entry.key == "signature"]
-        if all(node.kind == "const" or node.text.isupper() for node in given):
-            return (
-                "with a made-up signature"
-                if signatures[0].node.value
-                else "with an empty signature"
-            )
-    return None
 
 
 def _rewrites(value: Node) -> bool:
@@ -197,9 +185,9 @@ def last_block_only(scene: Scene, sieve: Sieve, siblings: list[Sieve]) -> Iterat
     code = sieve.unit.code
     if code.kind != "for" or sieve.unit.is_stream_start or not uses:
         return
-    if all(use.overwritten and use.member for use in uses) and not any(
-        other is not sieve and other.keeping(THINKING) for other in siblings
-    ):
+    if all(
+        (use.overwritten or _overwrites(scene, use.top, code)) and use.member for use in uses
+    ) and not any(other is not sieve and other.keeping(THINKING) for other in siblings):
         source = code.kids[1]
         verbatim = [
             n
@@ -208,9 +196,28 @@ def last_block_only(scene: Scene, sieve: Sieve, siblings: list[Sieve]) -> Iterat
             and n is not source
             and n.parent.kind in ("clause", "keyword", "pair", "call")
         ]
-        if source.name == "content" and not verbatim:
+        if source.name == "content" and not verbatim and not is_also_kept_whole(scene, sieve):
             what = "only the last thinking block's signature is kept, so several blocks become one"
             yield Handling("rearranged", uses[0].top.at, what)
+
+
+def _overwrites(scene: Scene, value: Node, loop: Node) -> bool:
+    """Whether it is stored in one member of an object that outlasts the loop."""
+    statement = value.parent
+    target = statement.kids[0]
+    if (
+        statement.kind != "assign"
+        or target.kind not in ("attr", "index")
+        or target.kids[0].kind != "name"
+    ):
+        return False
+    fixed = target.kind == "attr" or target.kids[1].kind == "const"
+    reread = any(n.text == target.text and n is not target for n in loop.walk())
+    return (
+        fixed
+        and not reread
+        and not any(b in loop for b in scene.graph.scopes.reaching(target.kids[0]))
+    )
 
 
 def accumulators(scene: Scene, tree: Tree, histories: list[History]) -> Iterator[Handling]:
@@ -218,4 +225,4 @@ def accumulators(scene: Scene, tree: Tree, histories: list[History]) -> Iterator
 
 
 def kept_only_with_text(tree: Tree) -> Iterator[Handling]:
-    return emptiness.kept_only_with_text(tree)
+    return emptiness.skipped_in_stream(tree)

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 from lint_thinking.facts.replies import Handling
 from lint_thinking.flow.control import extent, leaves, loops_around
-from lint_thinking.flow.writes import writes_through
+from lint_thinking.flow.writes import called, writes_through
 from lint_thinking.syntax.tree import Node
 from lint_thinking.usage.routes.call import ApiCall
 from lint_thinking.usage.scene import Scene
@@ -61,10 +61,19 @@ def _sites(scene: Scene, site: Node, depth: int) -> list[Node]:
     scope, found = site.scope, [site]
     if scope.value == "<lambda>":
         return found + _sites(scene, scope, depth)
+    found += _in_decorators(scene, scope) if scope.kind == "function" else []
     links = scene.graph.callers(scope)[:6] if depth and scope.kind == "function" else []
     return list(
         dict.fromkeys(found + [s for link in links for s in _sites(scene, link.site, depth - 1)])
     )
+
+
+def _in_decorators(scene: Scene, function: Node) -> list[Node]:
+    """Where the project's own decorators call the function that they wrap."""
+    graph = scene.graph
+    values = (value for each in function.kids[0].kids for value in graph.values(each))
+    wrapped = (p for v in values if v.kind == "function" for p in v.node.kids[1].kids[:1])
+    return [call for p in wrapped for use in graph.scopes.uses(p) if (call := called(use))]
 
 
 def _failure_branches(site: Node) -> Iterator[tuple[Node, Node]]:
@@ -102,6 +111,7 @@ def _resends(scene: Scene, site: Node, code: Node) -> list[Node]:
         call
         for call in calls
         if call in scene.replies.calls
+        or (site.kids[0].kind == "name" and call.kids[0].text == site.kids[0].text)
         or any(k.function in targets for k in scene.graph.callees(call))
     ]
 

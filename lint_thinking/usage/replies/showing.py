@@ -16,7 +16,13 @@ from lint_thinking.flow.writes import MUTATORS, called, is_target
 from lint_thinking.syntax.tree import Node
 from lint_thinking.usage.blocks.samples import BLOCKS, THINKING
 from lint_thinking.usage.blocks.trial import Trial, Unit, is_tested, member_read
-from lint_thinking.usage.replies.events import Event, event_around, marks_of, received
+from lint_thinking.usage.replies.events import (
+    Event,
+    event_around,
+    is_for_other_events,
+    marks_of,
+    received,
+)
 
 _MOST_STEPS = 400
 _PASSING = ("text", "binary", "or", "and", "ifexp", "slice", "list", "comp", "star", "other")
@@ -60,6 +66,13 @@ def where_shown(graph: Graph, read: Node) -> Node | None:
 
 def _may_run(graph: Graph, step: _Step) -> bool:
     """A shared handler does different things for each tag that it is called with."""
+    if (
+        step.event
+        and step.far
+        and step.node.kind == "name"
+        and is_for_other_events(step.node, step.event)
+    ):
+        return False
     if step.frame is None or step.node.kind != "name":
         return True
     trial = Trial(graph, Unit(step.node.scope, ""), BLOCKS[THINKING])
@@ -73,6 +86,8 @@ def _call_taking(node: Node) -> Node | None:
 
 def _shows(graph: Graph, step: _Step) -> bool:
     node = step.node
+    if step.event and step.far and not (step.event.member or step.event.marks):
+        return False  # It is somewhere deep in a larger object.
     if node.parent.kind in ("yield", "return"):
         return _is_served(graph, node.scope, streams=node.parent.kind == "yield")
     call = _call_taking(node)
@@ -123,9 +138,10 @@ def _is_served(graph: Graph, function: Node, streams: bool) -> bool:
 def _onward(graph: Graph, step: _Step) -> Iterator[_Step]:
     node, parent = step.node, step.node.parent
     if step.event and (read := member_read(node)):
-        sorted_by_mark = step.event.marks and _is_sorted(node)
-        if read[1] == step.event.member and not is_target(read[0]) and not sorted_by_mark:
+        if read[1] == step.event.member and not is_target(read[0]):
             yield step._replace(node=read[0], event=None)
+    elif _stands_in(node):
+        return
     elif parent.kind in _PASSING:
         yield step._replace(node=parent)
     elif parent.kind == "attr":
@@ -141,13 +157,13 @@ def _onward(graph: Graph, step: _Step) -> Iterator[_Step]:
         yield from _packed(graph, step)
 
 
-def _is_sorted(event: Node) -> bool:
-    """Under a test of some kind of event; those for this kind are found by its marks."""
-    tests = (part for test in conditions(event) for part in test.walk())
-    return any(
-        part.kind in ("compare", "is_value", "is_class") or part.name == "isinstance"
-        for part in tests
-    )
+def _stands_in(node: Node) -> bool:
+    """Thinking that only takes the place of a missing answer is not there to be read."""
+    parent = node.parent
+    if parent.kind == "or":
+        return node is parent.kids[-1] and not any(THINKING in k.text for k in parent.kids[:-1])
+    missing = f"not {parent.kids[0].text}"
+    return parent.kind == "assign" and any(missing in test.text for test in conditions(node))
 
 
 def _is_bound(node: Node) -> bool:
@@ -174,6 +190,9 @@ def _held_in(graph: Graph, target: Node, step: _Step) -> Iterator[_Step]:
         for access in graph.classes.own_accesses([cls], target.value):
             if not is_target(access):
                 yield _Step(access, step.event, far=True)
+    elif target.kind == "attr" and step.event is None and target.kids[0].kind == "name":
+        packed = Event(frozenset(), target.value)
+        yield from _held_in(graph, target.kids[0], step._replace(event=packed))
 
 
 def _can_see(use: Node, target: Node) -> bool:
@@ -244,9 +263,12 @@ def _packed(graph: Graph, step: _Step) -> Iterator[_Step]:
         if maker.parent.kind != "do":
             yield step._replace(node=maker, event=step.event._replace(member=None))
         return
-    if step.frame and not event.marks:  # A tag that the caller gave is packed with the text.
-        event = event._replace(marks=marks_of(step.frame.link.site))
+    frame = step.frame
+    while frame and not event.marks:  # A tag that a caller gave is packed with the text.
+        event, frame = event._replace(marks=marks_of(frame.link.site)), frame.outer
     if maker.kind == "tuple":
         event = event._replace(member=str(maker.kids.index(step.node)))
-    yield step._replace(node=maker, event=event)
-    yield from (_Step(read, far=True) for read in received(graph, event))
+    if not (maker.kind == "dict" and event.marks == {THINKING} and event.member == THINKING):
+        yield step._replace(node=maker, event=event)  # A block, unlike an event, is only stored.
+    for node, whole in received(graph, event):
+        yield _Step(node, event if whole else None, far=True)
