@@ -175,7 +175,8 @@ SHAPES = {
     ),
     "a signed block is finished only if it has text": (
         """
-        DELTA = "signature_delta"
+        def is_signed(delta):
+            return delta["type"] == "signature_delta"
         def finish(blocks, text, signature):
             if text:
                 blocks.append({"text": text, "signature": signature})
