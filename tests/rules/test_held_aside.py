@@ -234,3 +234,33 @@ def chat(lines):
     assert codes(HEAD + source.replace("log = clean(log)", "history = clean(history)")) == [
         "THK106"
     ]
+
+
+@pytest.mark.parametrize(("functions", "expected"), [(4, ["THK101"]), (12, [])])
+def test_a_write_behind_a_long_chain_is_held_back(functions, expected):
+    steps = "".join(f"def step_{n + 1}():\n    return step_{n}()\n" for n in range(functions))
+    source = f"""
+STATE = {{"mode": "plan"}}
+def step_0():
+    return "Mode: " + STATE["mode"]
+{steps}
+def chat(lines):
+    history = []
+    for line in lines:
+        history.append(turn(ask(history, system=step_{functions}())))
+        STATE["mode"] = "act"
+"""
+    assert codes(HEAD + source) == expected
+    assert codes(HEAD + source, strict=True) == ["THK101"]
+
+
+@pytest.mark.parametrize(("key", "expected"), [("system", ["THK101"]), ("metadata", [])])
+def test_extra_body_counts_only_for_the_fields_seen_in_it(key, expected):
+    source = f"""
+def chat(lines):
+    history = []
+    for line in lines:
+        extra = {{k: v for k, v in [("a", line)]}} if not line else {{"{key}": line}}
+        history.append(turn(ask(history, extra_body=extra)))
+"""
+    assert codes(HEAD + source) == expected

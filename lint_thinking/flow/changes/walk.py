@@ -19,6 +19,9 @@ from lint_thinking.syntax.tree import Node
 _MOST_STEPS = 4000
 _DEEPEST = 150
 _LONGEST_PATH = 6
+#: A write that is further away has most likely been reached through objects that the graph does
+#: not tell apart. The rest of such a walk is no more trusted.
+_MOST_FUNCTIONS = 8
 _CACHING = ("cache", "lru_cache", "cached_property", "cached")
 
 
@@ -51,8 +54,13 @@ class Walk:
         self._state = State(self)
         self._seen: set[tuple[Node, Path, Link | None]] = set()
         self._trail: list[Node] = []
+        self._strayed = False
 
     def cause(self, origin: Origin, what: str, node: Node, doubt: str | None = None) -> Cause:
+        if origin != "outside" and len({step.scope for step in self._trail}) > _MOST_FUNCTIONS:
+            self._strayed = True
+        if self._strayed:
+            doubt = doubt or f"its value passes through more than {_MOST_FUNCTIONS} functions"
         return Cause(origin, what, node, tuple(reversed(self._trail)), doubt)
 
     def runs_again(self, node: Node, context: Context | None) -> bool:

@@ -10,7 +10,9 @@ from lint_thinking.facts.conversation import Change, Kind
 from lint_thinking.flow.changes.cause import Cause
 from lint_thinking.flow.changes.walk import find_cause
 from lint_thinking.flow.control import can_follow
+from lint_thinking.flow.graph import Graph
 from lint_thinking.flow.lifetime import Recurs
+from lint_thinking.flow.values import Value
 from lint_thinking.syntax.tree import Node
 from lint_thinking.usage.history.history import History
 from lint_thinking.usage.history.lineage import Send
@@ -41,7 +43,7 @@ def cause_in(
     # An adapter answers only for what it changes itself.
     forwards = not history.reply_stores and (history.foreign or history.is_adapter)
     for send in sends:
-        for node, rest in send.call.expressions(field):
+        for node, rest in _holding(history, send, field):
             recurs = across_runs or history.lifetime.recurs(node)
             cause = find_cause(asked, node, (*rest, *path), send.links) if recurs else None
             if cause and cause.doubt:
@@ -49,6 +51,23 @@ def cause_in(
             elif cause and (cause.is_own or not forwards):
                 return cause
     return doubted
+
+
+def _holding(history: History, send: Send, field: str) -> Iterator[tuple[Node, tuple[str, ...]]]:
+    """`extra_body` could hold any field, so it counts only where the field is seen in it."""
+    graph = history.graph
+    for slot in send.call.slots(field):
+        for node, rest in slot.expressions():
+            holders = graph.values(node) if slot.path[0] == "extra_body" else None
+            for key in rest[:-1] if holders else ():
+                holders = [member for value in holders or () for member in graph.field(value, key)]
+            if holders is None or any(_has_key(graph, value, field) for value in holders):
+                yield node, rest
+
+
+def _has_key(graph: Graph, value: Value, key: str) -> bool:
+    made = value.kind != "opaque" and any(m.path[-1:] != (key,) for m in graph.field(value, key))
+    return made or any(write.key == key for write in graph.writes(value))
 
 
 def from_cause(kind: Kind, subject: str, cause: Cause) -> Change:
