@@ -58,7 +58,7 @@ def _holding(history: History, send: Send, field: str) -> Iterator[tuple[Node, t
     graph = history.graph
     for slot in send.call.slots(field):
         for node, rest in slot.expressions():
-            holders = graph.values(node) if slot.path[0] == "extra_body" else None
+            holders = graph.values(node) if "extra_body" in slot.path else None
             for key in rest[:-1] if holders else ():
                 holders = [member for value in holders or () for member in graph.field(value, key)]
             if holders is None or any(_has_key(graph, value, field) for value in holders):
