@@ -264,3 +264,15 @@ def chat(lines):
         history.append(turn(ask(history, extra_body=extra)))
 """
     assert codes(HEAD + source) == expected
+
+
+@pytest.mark.parametrize(("calls", "expected"), [(1, ["THK110"]), (2, ["THK101"])])
+def test_a_saved_history_that_one_run_sends_twice_is_a_rebuild(calls, expected):
+    source = """
+def note(text):
+    history = json.load(open("saved.json"))
+    history.append(user(text))
+    history.append(turn(ask(history, system=f"It is {datetime.datetime.now()}")))
+    json.dump(history, open("saved.json", "w"))
+"""
+    assert codes(HEAD + source + 'note("hello")\n' * calls) == expected

@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from itertools import permutations
 from typing import Any
 
 from lint_thinking.facts.conversation import Change, Kind
 from lint_thinking.flow.changes.cause import Cause
+from lint_thinking.flow.control import can_follow
 from lint_thinking.flow.evaluation import contents, sequences
 from lint_thinking.flow.evaluation.outcomes import ABSENT, Outcome, Ref, is_constant
 from lint_thinking.flow.writes import ITEMS
+from lint_thinking.syntax.tree import Node
 from lint_thinking.usage.history.comparison import (
     cause_in,
     comes_first,
@@ -153,7 +156,7 @@ def _fingerprints(ev: FieldEvaluator, outcomes: list[Outcome]) -> set[Any] | Non
     return found
 
 
-def _resumed(history: History, field: str, cause: Cause) -> Iterator[Change]:
+def _resumed(history: History, field: Kind, cause: Cause) -> Iterator[Change]:
     roots = {value.root for value in history.loaded}
     graph = history.graph
     given = [value for send in history.sends for value in send.call.values(graph, field)]
@@ -163,6 +166,9 @@ def _resumed(history: History, field: str, cause: Cause) -> Iterator[Change]:
     saved = any(not history.lifetime.holds_event(node.statement) for node in packed)
     if saved or any(value.root in roots or value.root.node in history.restored for value in given):
         return
+    if cause.what == "the clock" and _is_called_again(history, cause.node.scope):
+        yield from_cause(field, f"`{field}`", cause)
+        return
     what = (
         f"a stored history resumes under a `{field}` that is made afresh from "
         f"{cause.what} ({quoted(cause.node)} at {cause.node.at})"
@@ -170,3 +176,11 @@ def _resumed(history: History, field: str, cause: Cause) -> Iterator[Change]:
     related = [note(cause.node, "the value changes here")]
     related += [note(node, "the history is loaded here") for node in history.loading_sites()]
     yield Change("resumed", cause.place.at, what, tuple(related))
+
+
+def _is_called_again(history: History, function: Node) -> bool:
+    """Whether one run loads, sends and saves twice, so that it fails without any restart."""
+    if not any(site.scope is function for site in history.loading_sites()):
+        return False
+    sites = [link.site for link in history.graph.callers(function)]
+    return any(a.scope is b.scope and can_follow(a, b) for a, b in permutations(sites, 2))
