@@ -11,6 +11,7 @@ from lint_thinking.flow.changes.cause import Cause
 from lint_thinking.flow.control import can_follow
 from lint_thinking.flow.evaluation import contents, sequences
 from lint_thinking.flow.evaluation.outcomes import ABSENT, Outcome, Ref, is_constant
+from lint_thinking.flow.graph import Graph
 from lint_thinking.flow.writes import ITEMS
 from lint_thinking.syntax.tree import Node
 from lint_thinking.usage.history.comparison import (
@@ -30,6 +31,7 @@ from lint_thinking.usage.wording import note, quoted
 
 _PREFIX: tuple[Kind, ...] = ("system", "tools")
 _PACKING = ("keyword", "pair")
+_CALLERS_DEPTH = 3
 _EMPTY, _FILLED = "empty", "filled"
 
 
@@ -166,7 +168,7 @@ def _resumed(history: History, field: Kind, cause: Cause) -> Iterator[Change]:
     saved = any(not history.lifetime.holds_event(node.statement) for node in packed)
     if saved or any(value.root in roots or value.root.node in history.restored for value in given):
         return
-    if cause.what == "the clock" and _is_called_again(history, cause.node.scope):
+    if cause.what == "the clock" and _is_called_again(history, cause.node):
         yield from_cause(field, f"`{field}`", cause)
         return
     what = (
@@ -178,9 +180,20 @@ def _resumed(history: History, field: Kind, cause: Cause) -> Iterator[Change]:
     yield Change("resumed", cause.place.at, what, tuple(related))
 
 
-def _is_called_again(history: History, function: Node) -> bool:
-    """Whether one run loads, sends and saves twice, so that it fails without any restart."""
-    if not any(site.scope is function for site in history.loading_sites()):
-        return False
-    sites = [link.site for link in history.graph.callers(function)]
-    return any(a.scope is b.scope and can_follow(a, b) for a, b in permutations(sites, 2))
+def _is_called_again(history: History, clock: Node) -> bool:
+    """Whether one run loads and reads the clock twice, so that it fails without any restart."""
+    graph = history.graph
+    loading = {f for site in history.loading_sites() for f in _reaching(graph, site.scope)}
+    for function in loading & _reaching(graph, clock.scope):
+        sites = [link.site for link in graph.callers(function)]
+        if any(a.scope is b.scope and can_follow(a, b) for a, b in permutations(sites, 2)):
+            return True
+    return False
+
+
+def _reaching(graph: Graph, scope: Node, depth: int = _CALLERS_DEPTH) -> set[Node]:
+    """A function and those that call it."""
+    if scope.kind != "function":
+        return set()
+    callers = {link.site.scope for link in graph.callers(scope)} if depth else set()
+    return {scope}.union(*(_reaching(graph, caller, depth - 1) for caller in callers))
