@@ -18,6 +18,7 @@ from lint_thinking.syntax.tree import Node
 if TYPE_CHECKING:
     from lint_thinking.flow.graph import Graph
 
+INITIALIZERS = ("__init__", "__post_init__")
 _TYPED_DICT = frozenset({"TypedDict"})
 #: A method name that more classes than this define says nothing about an unknown receiver.
 _NAMESAKES = 4
@@ -44,6 +45,11 @@ class Invocation:
 
     site: Node
     arguments: tuple[Node, ...]
+
+    @staticmethod
+    def of(call: Node) -> Invocation:
+        """A call with just the arguments that are written in it."""
+        return Invocation(call, tuple(call.kids[1:]))
 
     @cached_property
     def positional(self) -> list[Node]:
@@ -122,7 +128,7 @@ class Calls:
         self._link_listeners: dict[Node, list[Callable[[Link], None]]] = defaultdict(list)
 
     def wire(self, call: Node, cell: Cell) -> None:
-        invocation = Invocation(call, tuple(call.kids[1:]))
+        invocation = Invocation.of(call)
         callee = call.kids[0]
         self.invoke(self._graph.cell(callee), invocation, cell)
         if callee.kind == "attr":
@@ -291,7 +297,7 @@ class Calls:
             return
         self._searched.add(function)
         graph = self._graph
-        if function.value in ("__init__", "__post_init__") and is_method(function):
+        if function.value in INITIALIZERS and is_method(function):
             family = graph.classes.descendants(function.scope)
             for cls in family:
                 self.track_class(cls)

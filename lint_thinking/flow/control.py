@@ -99,6 +99,11 @@ def loops_around(node: Node) -> list[Node]:
     return found
 
 
+def filters_of(comp: Node) -> list[Node]:
+    """The `if` tests of a comprehension."""
+    return [test for clause in comp.kids[1:] for test in clause.kids[2:]]
+
+
 def extent(loop: Node) -> Node:
     """The code that a loop or a clause repeats."""
     return loop.parent if loop.kind == "clause" else loop

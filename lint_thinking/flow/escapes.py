@@ -167,9 +167,7 @@ class Escapes:
 
         def into_result(value: Value) -> None:
             if value.kind == "instance":
-                given = graph.calls.field_arguments(
-                    value.node, Invocation(call, tuple(call.kids[1:]))
-                )
+                given = graph.calls.field_arguments(value.node, Invocation.of(call))
                 for key in (key for key, node in given.items() if node in argument):
                     if graph.calls.has_generated_field(value.node, key):
                         self._into(value, key)

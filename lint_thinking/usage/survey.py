@@ -33,7 +33,7 @@ from lint_thinking.usage.history.strays import strays
 from lint_thinking.usage.history.transients import transients
 from lint_thinking.usage.history.url_sources import url_sources
 from lint_thinking.usage.options import Options
-from lint_thinking.usage.replies import filters, rebuilding
+from lint_thinking.usage.replies import accumulators, emptiness, filters, rebuilding
 from lint_thinking.usage.replies.options import dropped_options
 from lint_thinking.usage.replies.reads import reads
 from lint_thinking.usage.replies.retries import retries
@@ -252,8 +252,8 @@ class _Survey:
     ) -> None:
         facts = self._facts
         facts.filters += filters.unlinked(scene, tree, linked)
-        facts.handlings += rebuilding.kept_only_with_text(tree)
-        facts.handlings += rebuilding.accumulators(scene, tree, histories)
+        facts.handlings += emptiness.skipped_in_stream(tree)
+        facts.handlings += accumulators.accumulated(scene, tree, histories)
         for function in (f for f in tree.of_kind("function") if "signature" in f.text):
             sieves = scene.sieves.within(function)
             for sieve in (sieve for sieve in sieves if sieve.thinking_test):

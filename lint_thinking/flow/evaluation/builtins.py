@@ -9,6 +9,7 @@ from fnmatch import fnmatchcase
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
+from lint_thinking.flow.control import filters_of
 from lint_thinking.flow.evaluation import contents, searches, sequences, truth
 from lint_thinking.flow.evaluation.memory import CONSULTED
 from lint_thinking.flow.evaluation.outcomes import (
@@ -176,7 +177,7 @@ def _quantified(ev: Evaluator, comp: Node, frame: Frame | None, wanted: bool) ->
     found = searches.first_element(ev, comp, frame, fits, lambda _: truth.YES, truth.NO)
     if found is not None:
         return found
-    tests = [test for clause in comp.kids[1:] for test in clause.kids[2:]]
+    tests = filters_of(comp)
     return truth.exists(
         ev,
         lambda: truth.every([*(truth.holds(ev, test, frame) for test in tests), fits(frame)]),

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Hashable
 from typing import Any
 
-from lint_thinking.flow.calls import Link, is_method, own_nodes
+from lint_thinking.flow.calls import INITIALIZERS, Link, is_method, own_nodes
 from lint_thinking.flow.control import enclosing, guards, leaves, tests_of
 from lint_thinking.flow.evaluation import (
     builtins,
@@ -346,7 +346,7 @@ class Evaluator(Memory):
         if found is not None:
             return found
         links = self.graph.callees(node)
-        if links and links[0].function.value not in ("__init__", "__post_init__"):
+        if links and links[0].function.value not in INITIALIZERS:
             if len(links) > 1 and node.kids[0].kind == "attr" and self.looks_outside:
                 receivers = self.evaluate(node.kids[0].kids[0], frame)
                 return instances.dispatched(self, receivers, links, frame)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from lint_thinking.flow.calls import Invocation, Link
+from lint_thinking.flow.calls import INITIALIZERS, Invocation, Link
 from lint_thinking.flow.classes import decorated
 from lint_thinking.flow.control import can_follow
 from lint_thinking.flow.evaluation import contents, truth
@@ -31,14 +31,14 @@ from lint_thinking.syntax.tree import Node
 if TYPE_CHECKING:
     from lint_thinking.flow.evaluation.evaluator import Evaluator
 
-_CONSTRUCTORS = ("__init__", "__post_init__")
 _MOST_TIED = 3
 _FROM_THE_ENVIRONMENT = frozenset({"BaseSettings"})
 
 
 def _class_of(value: object) -> Node | None:
-    owned = isinstance(value, Ref) and value.value.kind in ("instance", "class")
-    return value.value.node if isinstance(value, Ref) and owned else None
+    if isinstance(value, Ref) and value.value.kind in ("instance", "class"):
+        return value.value.node
+    return None
 
 
 def constructed(ev: Evaluator, call: Node, frame: Frame | None) -> list[Outcome]:
@@ -81,7 +81,7 @@ def _called_on(ev: Evaluator, frame: Frame) -> list[Outcome]:
     outer = frame_of(site.scope, frame.outer)
     access = site.kids[0] if site.kind == "call" else site
     if access.kind != "attr" or access.value != frame.link.function.value:
-        is_made = site.kind == "call" and frame.link.function.value in _CONSTRUCTORS
+        is_made = site.kind == "call" and frame.link.function.value in INITIALIZERS
         return constructed(ev, site, outer) if is_made else []
     if access.kids[0].name != "super":
         return ev.evaluate(access.kids[0], outer)
@@ -141,7 +141,7 @@ def _attribute(
         if write.key == key:
             by_scope.setdefault(write.node.scope, []).append(write)
     here = [w for w in by_scope.pop(read.node.scope, ()) if can_follow(w.node, read.node)]
-    constructors = [s for s in by_scope if s.value in _CONSTRUCTORS][::-1]
+    constructors = [s for s in by_scope if s.value in INITIALIZERS][::-1]
     for scope in (*constructors, *(s for s in by_scope if decorated(s, "model_validator"))):
         frame = _constructing(ev, cls, scope, made)
         found = _stored_in_turn(ev, by_scope.pop(scope), Place(scope, frame), found)
@@ -168,7 +168,7 @@ def if_made_for_writer(ev: Evaluator, write: Write) -> When:
     owner, scope = write.base, write.node.scope
     while ev.has_rivals and owner.kind in ("attr", "index"):
         owner = owner.kids[0]
-    if not ev.has_rivals or owner.kind != "name" or scope.value in _CONSTRUCTORS:
+    if not ev.has_rivals or owner.kind != "name" or scope.value in INITIALIZERS:
         return ALWAYS
     links = ev.callers(scope) if owner.value == "self" and scope.kind == "function" else []
     frames: list[Frame | None] = [Frame(link, None) for link in links]
@@ -224,7 +224,7 @@ def _generated(
     if graph.classes.inherits(cls, _FROM_THE_ENVIRONMENT):
         return loose
     if made:
-        return given(Invocation(made.node, tuple(made.node.kids[1:])), made.frame)
+        return given(Invocation.of(made.node), made.frame)
     calls = list(graph.calls.of_value[graph.calls.track_class(cls)])
     tried = ev.worth_trying([call.site for call in calls], MOST_WRITES)
     options = [under(ev.if_made(c.site), given(c, None)) if c.site in tried else () for c in calls]

@@ -80,7 +80,7 @@ def kept(
     first_with: Callable[[Frame], list[Outcome]] | None = None,
 ) -> list[Round] | None:
     """The rounds that give an element; with `first_with`, up to the first in which that holds."""
-    tests = [test for clause in comp.kids[1:] for test in clause.kids[2:]]
+    tests = control.filters_of(comp)
 
     def runs(inner: Frame) -> list[Outcome]:
         passes = truth.every(truth.holds(ev, test, inner) for test in tests)

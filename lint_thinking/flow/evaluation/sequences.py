@@ -5,7 +5,7 @@ from __future__ import annotations
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
-from lint_thinking.flow.control import extent, loops_around
+from lint_thinking.flow.control import extent, filters_of, loops_around
 from lint_thinking.flow.evaluation import contents, searches, truth
 from lint_thinking.flow.evaluation.ordering import HELPER_DEPTH, Step, steps
 from lint_thinking.flow.evaluation.outcomes import (
@@ -111,7 +111,7 @@ def _is_picked_by_assumed(ev: Evaluator, value: Any) -> bool:
         return False
     made = value.value.node
     if made.kind == "comp":
-        tests = [test for clause in made.kids[1:] for test in clause.kids[2:]]
+        tests = filters_of(made)
         return ev.rests_on_assumed(tests, value.frame)
     return made.kind == "call" and ev.rests_on_assumed(made.kids[1:], value.frame)
 

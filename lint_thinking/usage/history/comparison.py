@@ -16,6 +16,7 @@ from lint_thinking.flow.values import Value
 from lint_thinking.syntax.tree import Node
 from lint_thinking.usage.history.history import History
 from lint_thinking.usage.history.lineage import Send
+from lint_thinking.usage.routes.call import values_under
 from lint_thinking.usage.wording import note, quoted
 
 
@@ -58,10 +59,9 @@ def _holding(history: History, send: Send, field: str) -> Iterator[tuple[Node, t
     graph = history.graph
     for slot in send.call.slots(field):
         for node, rest in slot.expressions():
-            holders = graph.values(node) if "extra_body" in slot.path else None
-            for key in rest[:-1] if holders else ():
-                holders = [member for value in holders or () for member in graph.field(value, key)]
-            if holders is None or any(_has_key(graph, value, field) for value in holders):
+            if "extra_body" not in slot.path or any(
+                _has_key(graph, value, field) for value in values_under(graph, node, rest[:-1])
+            ):
                 yield node, rest
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from lint_thinking.facts.replies import Handling
-from lint_thinking.flow.control import conditions
+from lint_thinking.flow.control import conditions, filters_of
 from lint_thinking.flow.graph import Graph
 from lint_thinking.flow.values import Value
 from lint_thinking.flow.writes import stored
@@ -45,11 +45,7 @@ def dropped_options(scene: Scene, call: ApiCall) -> Iterator[Handling]:
                 )
     for value in call.values(graph, "betas"):
         made = value.node
-        tests = (
-            [test for clause in made.kids[1:] for test in clause.kids[2:]]
-            if made.kind == "comp"
-            else []
-        )
+        tests = filters_of(made) if made.kind == "comp" else []
         allowed = any(test.kind == "compare" and test.value == "in" for test in tests)
         if allowed and _is_callers(graph, made.kids[1].kids[1]):
             what = "the caller's betas are filtered by a fixed list, so a newer one is lost"

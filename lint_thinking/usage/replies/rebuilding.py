@@ -9,7 +9,7 @@ from lint_thinking.flow.classes import class_of
 from lint_thinking.flow.control import loops_around
 from lint_thinking.flow.values import Value
 from lint_thinking.flow.writes import stored
-from lint_thinking.syntax.tree import Node, Tree
+from lint_thinking.syntax.tree import Node
 from lint_thinking.usage.blocks.kinds import Insertion, insertions, items_source
 from lint_thinking.usage.blocks.samples import THINKING
 from lint_thinking.usage.blocks.sieves import Sieve
@@ -21,7 +21,7 @@ from lint_thinking.usage.relevance import (
     serves_another_vendor,
 )
 from lint_thinking.usage.replies import emptiness, signatures
-from lint_thinking.usage.replies.accumulators import accumulated, never_filled
+from lint_thinking.usage.replies.accumulators import never_filled
 from lint_thinking.usage.replies.filters import is_also_kept_whole
 from lint_thinking.usage.scene import Scene
 from lint_thinking.usage.wording import note, quoted
@@ -218,11 +218,3 @@ def _overwrites(scene: Scene, value: Node, loop: Node) -> bool:
         and not reread
         and not any(b in loop for b in scene.graph.scopes.reaching(target.kids[0]))
     )
-
-
-def accumulators(scene: Scene, tree: Tree, histories: list[History]) -> Iterator[Handling]:
-    return accumulated(scene, tree, histories)
-
-
-def kept_only_with_text(tree: Tree) -> Iterator[Handling]:
-    return emptiness.skipped_in_stream(tree)

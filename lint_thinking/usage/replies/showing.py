@@ -10,7 +10,7 @@ from lint_thinking.flow.calls import Link
 from lint_thinking.flow.classes import class_of
 from lint_thinking.flow.control import conditions, guards
 from lint_thinking.flow.evaluation import truth
-from lint_thinking.flow.evaluation.outcomes import Frame
+from lint_thinking.flow.evaluation.outcomes import Frame, frame_of
 from lint_thinking.flow.graph import Graph
 from lint_thinking.flow.writes import MUTATORS, called, is_target
 from lint_thinking.syntax.tree import Node
@@ -218,7 +218,7 @@ def _into_call(graph: Graph, call: Node, step: _Step) -> Iterator[_Step]:
     links = graph.callees(call)
     if graph.classes.resolve(call.kids[0]):
         yield from _packed(graph, step)
-        links = [link for link in links if _extends_a_library(graph, link)]
+        links = [link for link in links if _extends_a_library(link)]
     elif call.name in MUTATORS and not links and call.kids[0].kids:
         yield from _held_in(graph, call.kids[0].kids[0], step)
     elif not links and call.parent.kind != "do" and call.name != "dict":
@@ -227,15 +227,15 @@ def _into_call(graph: Graph, call: Node, step: _Step) -> Iterator[_Step]:
     elif not any(step.node in link.given.values() for link in links):
         yield from _packed(graph, step)
     for link in links:
-        frame = Frame(link, step.frame)
-        if not _is_recursive(frame):
+        if not frame_of(link.function, step.frame):
+            frame = Frame(link, step.frame)
             for parameter in (p for p, given in link.given.items() if given is step.node):
                 yield from (
                     _Step(use, step.event, frame, True) for use in graph.scopes.uses(parameter)
                 )
 
 
-def _extends_a_library(graph: Graph, link: Link) -> bool:
+def _extends_a_library(link: Link) -> bool:
     return "super().__init__" in link.function.text
 
 
@@ -243,13 +243,6 @@ def _is_formatting(call: Node) -> bool:
     """Other unknown calls, such as a request, give something else than they took."""
     known = ("str", "join", "format", "dumps", "fill", "indent", "dedent", "shorten", "escape")
     return call.name in known or call.name[:1].isupper() or call.name in ("style", "colored", "sub")
-
-
-def _is_recursive(frame: Frame) -> bool:
-    outer = frame.outer
-    while outer and outer.link.function is not frame.link.function:
-        outer = outer.outer
-    return outer is not None
 
 
 def _packed(graph: Graph, step: _Step) -> Iterator[_Step]:

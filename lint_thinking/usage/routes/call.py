@@ -89,17 +89,21 @@ class ApiCall:
     def values(self, graph: Graph, field: str) -> list[Value]:
         found: dict[Value, None] = {}
         for node, path in self.expressions(field):
-            values = graph.values(node)
-            for key in path:
-                values = [member for value in values for member in graph.field(value, key)]
-            found.update(dict.fromkeys(values))
+            found.update(dict.fromkeys(values_under(graph, node, path)))
         return list(found)
+
+
+def values_under(graph: Graph, node: Node, path: tuple[str, ...]) -> list[Value]:
+    values = graph.values(node)
+    for key in path:
+        values = [member for value in values for member in graph.field(value, key)]
+    return values
 
 
 def invocations(graph: Graph, callee: Node) -> list[Invocation]:
     """The calls of a function from outside the project, wherever it is passed or stored."""
     if call := called(callee):
-        return [Invocation(call, tuple(call.kids[1:]))]
+        return [Invocation.of(call)]
     found = []
     for value in graph.values(callee):
         graph.holders(value)

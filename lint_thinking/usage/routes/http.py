@@ -64,7 +64,7 @@ def find(graph: Graph, tree: Tree) -> Iterator[ApiCall]:
     if not near and "v1/messages" not in tree.text:
         return
     for site in dict.fromkeys(_sending_calls(graph, tree, "/messages" if near else "v1/messages")):
-        invocation = Invocation(site, tuple(site.kids[1:]))
+        invocation = Invocation.of(site)
         address = [*invocation.positional[:3], *filter(None, [invocation.keywords.get("url")])]
         parts = list(addresses.texts(graph, address))
         endpoints = addresses.endpoints(parts, near)

@@ -10,7 +10,7 @@ from lint_thinking.flow.evaluation.evaluator import Evaluator
 from lint_thinking.flow.evaluation.outcomes import Outcome, Ref
 from lint_thinking.flow.graph import Graph
 from lint_thinking.flow.writes import called
-from lint_thinking.syntax.tree import Node, Tree
+from lint_thinking.syntax.tree import Tree
 from lint_thinking.usage.routes.call import ApiCall, Slot, keyed
 
 _CLAUDE_ONLY = (
@@ -86,7 +86,7 @@ def _constructions(graph: Graph, tree: Tree, name: str) -> Iterator[Invocation]:
     renamed = [use for alias in aliases for use in graph.scopes.uses(alias)]
     for use in dict.fromkeys([*tree.named("name", name), *renamed, *tree.named("attr", name)]):
         if call := called(use):
-            yield from [_invocation(call)] if graph.external_names(use) else ()
+            yield from [Invocation.of(call)] if graph.external_names(use) else ()
         elif use.parent.kind in ("pair", "assign", "return", "ifexp", "call", "keyword", "tuple"):
             for value in (value for value in graph.values(use) if value.dotted):
                 graph.holders(value)
@@ -97,10 +97,6 @@ def _name_of(value: object) -> str:
     return value.value.dotted.rpartition(".")[2] if isinstance(value, Ref) else ""
 
 
-def _invocation(site: Node) -> Invocation:
-    return Invocation(site, tuple(site.kids[1:]))
-
-
 def _sending_chains(
     graph: Graph, chain: tuple[Invocation, ...]
 ) -> Iterator[tuple[Invocation, ...]]:
@@ -109,7 +105,7 @@ def _sending_chains(
             call = called(holder.parent) if holder.parent.kind == "attr" else None
             if call is None or any(call is step.site for step in chain):
                 continue
-            longer = (*chain, _invocation(call))
+            longer = (*chain, Invocation.of(call))
             if call.name in _SENDING:
                 yield longer
             elif call.name in _BINDING and len(chain) < _LONGEST_CHAIN:

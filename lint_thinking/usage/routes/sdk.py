@@ -51,7 +51,7 @@ class SdkCall(ApiCall):
         return [Slot(own, (field,)), Slot(own, ("extra_body", field))]
 
     def _client_options(self) -> list[tuple[Node, ...]]:
-        return [keyed(Invocation(call, tuple(call.kids[1:]))) for call in self.client or ()]
+        return [keyed(Invocation.of(call)) for call in self.client or ()]
 
     def beta_slots(self) -> list[Slot] | None:
         own = keyed(self.invocation)
