@@ -84,12 +84,12 @@ def warmed(folder: Path, scratch: Path) -> list[str]:
 
 def rivals(path: str, folder: Path, runs: int) -> tuple[Cost, Cost]:
     """They get an environment of their own, since in ours flake8 would load our plugin."""
-    scripts = CORPUS / "-".join(RIVALS).replace("==", "-") / "bin"
-    if not (scripts / "ruff").exists():
-        subprocess.run([sys.executable, "-m", "venv", scripts.parent], check=True)
-        subprocess.run([scripts / "pip", "install", "--quiet", *RIVALS], check=True)
-    flake8 = [str(scripts / "flake8"), "--isolated", "--jobs=2", path]
-    ruff = [str(scripts / "ruff"), "check", "--isolated", "--no-cache", "--quiet", path]
+    tools = CORPUS / "-".join(RIVALS).replace("==", "-") / "bin"
+    if not (tools / "ruff").exists():
+        subprocess.run([sys.executable, "-m", "venv", tools.parent], check=True)
+        subprocess.run([tools / "pip", "install", "--quiet", *RIVALS], check=True)
+    flake8 = [str(tools / "flake8"), "--isolated", "--jobs=2", path]
+    ruff = [str(tools / "ruff"), "check", "--isolated", "--no-cache", "--quiet", path]
     return measure(flake8, folder, runs), measure(ruff, folder, runs)
 
 
@@ -154,12 +154,44 @@ def {name}(client, questions, flags):
 """
 
 
-def many_files(size: int) -> dict[str, str]:
+def files(size: int) -> dict[str, str]:
+    """One conversation, in a project whose other files all import its module."""
+    helpers = {
+        f"job_{n}.py": f"from agent import chat\n\n\ndef job_{n}(rows):\n    return sorted(rows)\n"
+        for n in range(size)
+    }
+    return {"agent.py": agent("chat"), **helpers}
+
+
+def scripts(size: int) -> dict[str, str]:
     return {f"agent_{n}.py": agent(f"chat_{n}") for n in range(size)}
 
 
-def long_file(size: int) -> dict[str, str]:
-    return {"agents.py": "".join(many_files(size).values())}
+def conversations(size: int) -> dict[str, str]:
+    return {"agents.py": "".join(scripts(size).values())}
+
+
+def callers(size: int) -> dict[str, str]:
+    send = """
+def ask(client, text):
+    messages = [{"role": "user", "content": text}]
+    return client.messages.create(model="claude-opus-5-5", max_tokens=900, messages=messages)
+"""
+    calls = (
+        f"def task_{n}(client):\n    return ask(client, 'Task {n}').content[0].text\n"
+        for n in range(size)
+    )
+    return {"tasks.py": send + "".join(calls)}
+
+
+def method_names(size: int) -> dict[str, str]:
+    """Classes with the same method, and calls of it on objects of no known class."""
+    parts = (
+        f"class Step{n}:\n    def apply(self, value):\n        return [value, {n}]\n"
+        f"def run_{n}(step, value):\n    return step.apply(value)\n"
+        for n in range(size)
+    )
+    return {"agent.py": agent("chat") + "".join(parts)}
 
 
 def deep_calls(size: int) -> dict[str, str]:
@@ -177,8 +209,11 @@ def conditional_keys(size: int) -> dict[str, str]:
 def scaling(scratch: Path, runs: int) -> Iterator[list[str]]:
     yield ["Work", "Small", "Ten times that", "Time", "Memory", "Target"]
     for program, size in (
-        (many_files, 100),
-        (long_file, 100),
+        (files, 100),
+        (scripts, 100),
+        (callers, 100),
+        (conversations, 100),
+        (method_names, 100),
         (deep_calls, 20),
         (conditional_keys, 20),
     ):

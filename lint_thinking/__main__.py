@@ -7,6 +7,7 @@ import sys
 def start() -> None:
     import gc
 
+    gc.disable()  # Nearly all that a run builds lives to its end.
     try:
         from lint_thinking.cli import main
 

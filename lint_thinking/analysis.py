@@ -36,10 +36,11 @@ from lint_thinking.map.declared import cells_named
 from lint_thinking.map.frameworks.agent import Agent
 from lint_thinking.map.frameworks.histories import with_agents
 from lint_thinking.map.frameworks.wiring import wire_agents
-from lint_thinking.map.history import History, reached
+from lint_thinking.map.history import History, by_list, reached
 from lint_thinking.map.inputs import files_behind
 from lint_thinking.map.options import Options
 from lint_thinking.map.persistence import loads_into
+from lint_thinking.map.relevance import TOPICS
 from lint_thinking.map.replay import weigh_replay
 from lint_thinking.map.replies import Replies
 from lint_thinking.map.routes.agents import calls_of
@@ -88,7 +89,7 @@ class _Analysis:
         self._options, self._facts = options, facts
         self._agents: list[Agent] = []
         self._graph = build_graph(
-            program, routes.SAME_DATA, lambda flow: self._agents.extend(wire_agents(flow))
+            program, routes.SAME_DATA, TOPICS, lambda flow: self._agents.extend(wire_agents(flow))
         )
         #: The calls that cannot go to Claude.
         self._elsewhere: dict[routes.ApiCall, tuple[Request, ...]] = {}
@@ -178,8 +179,9 @@ class _Analysis:
         counts = [call for call in self._calls if call.method == "count_tokens"]
         conversations = Conversations(graph, sending)
         histories = conversations.find(replies, options.histories)
+        owners = by_list(each for each in histories if each.stores)
         for history in histories:
-            history.others = [each for each in histories if each is not history]
+            history.owners = owners
             history.counts = [call for call in counts if reached(history.held, [call])]
             history.loads = loads_into(graph, history.origins)
             weigh_replay(history, replies, options.replays_thinking)

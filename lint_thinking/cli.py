@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import io
 import os
 import re
@@ -248,6 +249,7 @@ def _reference(options: SimpleNamespace, configuration: Configuration) -> str | 
 
 
 def _check_log(name: str, configuration: Configuration) -> Outcome:
+    gc.enable()  # A log has no bound on its length.
     from lint_thinking.recorded import read_log
 
     settings = configuration.for_folder(Path.cwd())

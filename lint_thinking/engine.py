@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
@@ -71,6 +72,7 @@ class Run(ExitStack):
         super().__init__()
         self._invocation = invocation
         self._notes: list[str] = []
+        self._has_analysed = False
         #: Text that counts instead of what is on disk, by absolute path.
         self._unsaved: dict[str, bytes] = {}
         paths, lone = list(invocation.paths), None
@@ -173,17 +175,24 @@ class Run(ExitStack):
         uses_the_api = bool(settings.declared) or any(may_matter(d.code) for d in documents)
         if not uses_the_api and not any(d.refusal or may_name_a_rule(d.code) for d in documents):
             return Examination()
-        inputs = chain(_inputs(origin, settings, layout), [bytes(names_exist)])
+        named = frozenset().union(*(member.named for member in members))
+        is_partial = not named.issuperset(map(origin.file, origin.documents))
+        inputs = chain(_inputs(origin, settings, layout), [bytes([names_exist, is_partial])])
         key = key_of(inputs) if self._invocation.use_cache else ""
         if cached := self._cache.get(key):
             return Examination.decode(cached)
         sources = self._sources(origin.documents, layout)
-        named = (path for path in origin.documents if origin.file(path) in origin.named)
-        sources.expect(path for path in named if makes_requests(Scan(sources.data(path))))
+        edited = (path for path in origin.documents if origin.file(path) in named)
+        sources.expect(path for path in edited if makes_requests(Scan(sources.data(path))))
         from lint_thinking.project.examiner import examine
 
+        if self._has_analysed:
+            gc.collect()  # The last graph is garbage now, and is full of cycles.
+        self._has_analysed = True
         options = analysis_options(settings)
-        examination = with_deep_stack(lambda: examine(sources, options, uses_the_api, names_exist))
+        examination = with_deep_stack(
+            lambda: examine(sources, options, uses_the_api, names_exist, is_partial)
+        )
         if key and sources.repeatable and not examination.failures:
             self._cache.put(key, examination.encode())
         return examination

@@ -65,7 +65,7 @@ def lint(
         replays_thinking=replays_thinking,
         assume_models=assume_models,
     )
-    names = [paths] if isinstance(paths, str | os.PathLike) else paths
+    names = [paths] if isinstance(paths, (str, os.PathLike)) else paths
     with Run(Invocation([os.fspath(name) for name in names], configuration)) as run:
         return _findings(run.check())
 
@@ -87,7 +87,7 @@ def check_requests(
     """
     from lint_thinking.recorded import from_objects
 
-    if isinstance(records, Mapping | str | bytes):
+    if isinstance(records, (Mapping, str, bytes)):
         raise UsageError("check_requests takes a list of requests. Put a single one in a list.")
     configuration = _configuration(
         config,

@@ -253,8 +253,7 @@ QUEUE_ORDERS = ("stack", "shuffled")
 def queue_order(name, random):
     """Makes the solver take its work last in first out, or at random."""
 
-    def take(worklist):
-        items = worklist.items
+    def take(items):
         if name == "shuffled":
             items.rotate(random.randrange(min(len(items), 64)))
         return items.pop()

@@ -48,7 +48,7 @@ def of_this_history(context: Context, changes: Iterable[Change]) -> Iterator[Cha
 
 def _functions_around(context: Context, change: Change) -> list[Function]:
     tree = context.graph.program.tree(change.at.path)
-    return [each for each in tree.all(Function) if _lies_in(change.at, each)] if tree else []
+    return tree.around(Function, change.at) if tree else []
 
 
 def _lies_in(at: Location, code: Node) -> bool:

@@ -11,7 +11,9 @@ from lint_thinking.domains.variation.choices import deciding
 from lint_thinking.domains.variation.search import TESTED, Variation
 from lint_thinking.facts.conversation import Change
 from lint_thinking.flow.cells import Op
-from lint_thinking.flow.trace import INGREDIENTS, State, Trace, backward
+from lint_thinking.flow.solver import backward
+from lint_thinking.flow.states import INGREDIENTS, State
+from lint_thinking.flow.trace import Trace
 from lint_thinking.map.timing import Late
 from lint_thinking.map.wording import note
 from lint_thinking.syntax import nodes as n
@@ -52,7 +54,7 @@ def _is_for_good(context: Context, node: Node, parts: list[Part]) -> bool:
     """Whether the stripped turns take the place of the history's own."""
     statement = node.statement
     target = statement.targets[0] if isinstance(statement, n.Assign) else None
-    in_place = isinstance(target, n.Index | n.Attribute | n.Slice) and any(
+    in_place = isinstance(target, (n.Index, n.Attribute, n.Slice)) and any(
         not p.copy for p in parts
     )
     scopes = {node.scope, *(link.site.scope for link in context.graph.callers(node.scope))}
@@ -110,7 +112,7 @@ def _depends_on_the_turn(context: Context, site: Node) -> bool:
 
 def _is_inside_a_tool_round(context: Context, node: Node) -> bool:
     """In the loop that answers tool calls, before each request, and with no test of its own."""
-    loops = [loop for loop in loops_around(node) if isinstance(loop, n.While | n.For)]
+    loops = [loop for loop in loops_around(node) if isinstance(loop, (n.While, n.For))]
     sends = [
         site for site in context.timing.sends.get(node.scope, ()) if loops and site in loops[-1]
     ]

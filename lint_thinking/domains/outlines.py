@@ -12,7 +12,9 @@ from lint_thinking.facts.outline import Build, Cadence, Outline
 from lint_thinking.findings import Related
 from lint_thinking.flow.cells import Cell, Edge, Grade, Op, Place, node_of
 from lint_thinking.flow.graph import Graph
-from lint_thinking.flow.trace import NEAR, State, Trace, backward
+from lint_thinking.flow.solver import backward
+from lint_thinking.flow.states import NEAR, State
+from lint_thinking.flow.trace import Trace
 from lint_thinking.map.declared import dotted_name
 from lint_thinking.map.routes import ApiCall
 from lint_thinking.map.wording import note, quoted
@@ -65,7 +67,7 @@ def _builds(context: Context, field: str, variation: Variation | None) -> Iterat
             return following if any(gate.node is edge.node for gate in history.gates) else None
         return None if edge.op is Op.PASS or history.holds(following.cell) else following
 
-    starts = [start._replace(tag=None) for start in variation.trace.starts]
+    starts = [start.tagged(None) for start in variation.trace.starts]
     made = backward(graph, starts, NEAR.but(step=step)).nodes()
     for node in (each for each in made if isinstance(each, _BUILDERS) and _makes(graph, each)):
         uses = (state.tag for state in variation.trace.by_cell.get(node, ()))
@@ -84,7 +86,7 @@ def _makes(graph: Graph, node: Node) -> bool:
         return bool(node.value)
     return not any(
         edge.op in (Op.SAME, Op.COPY, Op.GET) for edge in graph.incoming.get(node, ())
-    ) or isinstance(node, n.Display | n.Dict)
+    ) or isinstance(node, (n.Display, n.Dict))
 
 
 def _guesses(way: Trace) -> Iterator[Related]:

@@ -8,7 +8,8 @@ from collections.abc import Iterator, Mapping
 from lint_thinking.facts.replies import Handling
 from lint_thinking.facts.request import Request
 from lint_thinking.flow.graph import Graph
-from lint_thinking.flow.trace import INGREDIENTS, NEARBY, State, backward
+from lint_thinking.flow.solver import backward
+from lint_thinking.flow.states import INGREDIENTS, NEARBY, State
 from lint_thinking.map.routes import ApiCall
 from lint_thinking.syntax import nodes as n
 
@@ -31,7 +32,7 @@ _LONGEST_SENTENCE = 400
 def reasoning_requests(
     graph: Graph, calls: Mapping[ApiCall, tuple[Request, ...]]
 ) -> Iterator[Handling]:
-    texts = (node for tree in graph.program.trees for node in tree.all(n.Const))
+    texts = graph.program.all(n.Const)
     asking = [node for node in texts if _asks_for_reasoning(n.string_of(node) or "")]
     reached: dict[n.Node, tuple[Request, ...]] = {}
     for call, requests in calls.items() if asking else ():

@@ -9,7 +9,8 @@ from lint_thinking.domains.sequence.positions import Position, position
 from lint_thinking.domains.sequence.wording import marks_cache
 from lint_thinking.facts.conversation import Change
 from lint_thinking.flow.graph import Graph
-from lint_thinking.flow.trace import State, backward, forward
+from lint_thinking.flow.solver import backward, forward
+from lint_thinking.flow.states import State
 from lint_thinking.map.routes import ApiCall
 from lint_thinking.syntax.control import loops_around
 from lint_thinking.syntax.fields import called, entries_of, writes_through

@@ -14,7 +14,8 @@ from lint_thinking.facts.conversation import Change, Conversation
 from lint_thinking.facts.request import Request
 from lint_thinking.flow.cells import Cell
 from lint_thinking.flow.graph import Graph
-from lint_thinking.flow.trace import NEARBY, backward
+from lint_thinking.flow.solver import backward
+from lint_thinking.flow.states import NEARBY
 from lint_thinking.map.history import LIST, LISTS, arriving, message_states
 from lint_thinking.map.messages import written_role
 from lint_thinking.map.replies import CONTENT, Replies

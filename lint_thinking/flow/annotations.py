@@ -39,7 +39,7 @@ class Annotations:
         for cell, annotation in self._annotated():
             self.written[cell] += self._types(annotation, (), 3)
         self.allows = cache(self._allows)
-        calls = (call for tree in graph.program.trees for call in tree.all(n.Call))
+        calls = graph.program.all(n.Call)
         coding = [call for call in calls if call.name in _JSON]
         self._json = {*self._same(coding, True), *self._same(coding, False)}
 
@@ -74,14 +74,14 @@ class Annotations:
     def _types(self, node: Node, path: Path, aliases: int) -> list[tuple[Type, Path]]:
         """Each with where in the value its objects are."""
         name = n.last_name(node.base if isinstance(node, n.Index) else node)
-        if isinstance(node, n.Binary | n.Tuple):
+        if isinstance(node, (n.Binary, n.Tuple)):
             return [found for kid in node.kids for found in self._types(kid, path, aliases)]
         if (quoted := n.string_of(node)) is not None:
             words = re.findall(r"\w+", quoted)
             inner = (ITEM,) * bool(_SEQUENCES & {*words}) or (ANY,) * bool(_MAPPINGS & {*words})
             spelt = (cls for word in words for cls in self._classes.spelt(node, word))
             return [(True, path), *((cls, path + inner) for cls in spelt)]
-        if name in _SCALARS or isinstance(node, n.Const | n.Other):
+        if name in _SCALARS or isinstance(node, (n.Const, n.Other)):
             return [(False, path)]
         if name in _SEQUENCES or name in _MAPPINGS:
             path = (*path, ANY if name in _MAPPINGS else ITEM)

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
+from functools import cache, partial
 
 from lint_thinking.flow import library
 from lint_thinking.flow.annotations import Annotations
@@ -12,7 +13,7 @@ from lint_thinking.flow.cells import Grade, Op, Token
 from lint_thinking.flow.graph import Graph
 from lint_thinking.flow.linking import Access, Linker
 from lint_thinking.flow.program import Program
-from lint_thinking.flow.tokens import Propagation
+from lint_thinking.flow.tokens import MOST_OBJECTS, Propagation
 from lint_thinking.flow.wiring import Wiring
 from lint_thinking.syntax import nodes as n
 from lint_thinking.syntax.fields import called
@@ -26,10 +27,12 @@ _RESOURCES = ("messages", "completions", "responses", "models", "batches")
 def build_graph(
     program: Program,
     same_data: frozenset[str] = frozenset(),
+    topics: Sequence[str] = (),
     extend: Callable[[Propagation], object] = lambda flow: None,
 ) -> Graph:
     """`same_data` names more methods that give their receiver's data in another form.
 
+    Where too many classes fit a guess, those that spell one of `topics` are kept.
     `extend` adds the edges that a library makes out of sight.
     """
     graph = Graph(program)
@@ -44,7 +47,7 @@ def build_graph(
 
     flow.grade = Grade.TYPED
     annotations = Annotations(graph)
-    graph.allows = annotations.allows
+    graph.annotated, graph.allows = annotations.written, annotations.allows
     for cell, types in annotations.written.items():
         for cls, path in (each for each in types if len(each[1]) <= 2):
             if isinstance(cls, n.Class) and not graph.classes.inherits(cls, "TypedDict"):
@@ -52,11 +55,12 @@ def build_graph(
     flow.settle()
 
     flow.grade = Grade.GUESSED
+    fitting = cache(partial(_fitting, graph, topics))
     for from_names in (True, False):  # A guess about `a` may settle what `a.b` is.
-        for access, cls in list(_guesses(graph, wiring.accesses, from_names)):
+        for access, cls in list(_guesses(graph, wiring.accesses, from_names, fitting)):
             linker.member(access, Token("instance", cls))
         flow.settle()
-    sites = [call for tree in program.trees for call in tree.all(n.Call)]
+    sites = program.all(n.Call)
     unknown = [call for call in sites if calls.is_unknown(call)]
     for call in unknown:
         calls.guess_callbacks(call)
@@ -89,7 +93,19 @@ def _connect_by_value(flow: Propagation, access: Access) -> None:
         flow.connect(access.base, node, Op.GET, node, access.name)
 
 
-def _guesses(graph: Graph, accesses: list[Access], names: bool) -> Iterator[tuple[Access, n.Class]]:
+def _fitting(graph: Graph, topics: Sequence[str], *members: str) -> list[n.Class]:
+    """Linking every `step.run()` to every class with a `run` would take quadratic time."""
+    found = graph.classes.having(list(members))
+    if len(found) <= MOST_OBJECTS:
+        return found
+    graph.crowded.add(found[0].tree.path)
+    lines = ((cls, graph.classes.ancestry(cls)) for cls in found)
+    return [cls for cls, line in lines if any(a.named(Node, x) for a in line for x in topics)]
+
+
+def _guesses(
+    graph: Graph, accesses: list[Access], names: bool, having: Callable[..., list[n.Class]]
+) -> Iterator[tuple[Access, n.Class]]:
     """For an object that nothing is known of, the classes that have all that is asked of it."""
     asked: dict[object, list[Access]] = defaultdict(list)
     for access in accesses:
@@ -105,10 +121,10 @@ def _guesses(graph: Graph, accesses: list[Access], names: bool) -> Iterator[tupl
             continue
         if isinstance(base, n.Attribute) and base.name in _RESOURCES:
             continue
-        fitting = classes.having(members)
+        fitting = having(*members)
         for access in group:
             if called(access.node) and access.name not in library.BUILTIN_METHODS:
-                yield from ((access, cls) for cls in fitting or classes.having([access.name]))
+                yield from ((access, cls) for cls in fitting or having(access.name))
             elif not _is_item(graph, base):
                 if any(
                     not m.has_decorator(*library.PROPERTIES, "setter")
@@ -126,4 +142,4 @@ def _guesses(graph: Graph, accesses: list[Access], names: bool) -> Iterator[tupl
 
 def _is_item(graph: Graph, node: Node) -> bool:
     bindings = graph.scopes.reaching(node) if isinstance(node, n.Name) else []
-    return any(isinstance(binder(binding), n.For | n.Clause) for binding in bindings)
+    return any(isinstance(binder(binding), (n.For, n.Clause)) for binding in bindings)

@@ -129,7 +129,7 @@ class Calls:
         self._flow.connect(base, call, Op.GET, call, key_of(name))
         if (known := n.string_of(name)) is not None:
             self._linker.access(Access(call, base, known))
-        elif isinstance(name, n.Text | n.Binary) and (prefix := n.string_of(name.kids[0])):
+        elif isinstance(name, (n.Text, n.Binary)) and (prefix := n.string_of(name.kids[0])):
             self._flow.listen(base, partial(self._dispatch, call, base, prefix))
         elif isinstance(name, n.Name):
             self._flow.listen(base, partial(self._dispatch_by_constants, call, base, name))

@@ -13,7 +13,7 @@ from lint_thinking.syntax.nodes import Function, Node, Parameter
 Path = tuple[str, ...]
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False, slots=True)
 class Place:
     """A cell that is no expression."""
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterator
-from functools import cached_property
+from functools import cache, cached_property
 
 from lint_thinking.flow.cells import Place
 from lint_thinking.flow.program import Program
@@ -20,10 +20,11 @@ CONSTRUCTORS = ("__init__", "__post_init__", "model_post_init", "__attrs_post_in
 class Classes:
     def __init__(self, program: Program, scopes: Scopes, symbols: Symbols) -> None:
         self._scopes, self._symbols = scopes, symbols
-        self.all = [cls for tree in program.trees for cls in tree.all(n.Class)]
+        self.all = program.all(n.Class)
         self._ancestry: dict[n.Class, list[n.Class]] = {}
         self._subtypes: dict[n.Class, list[n.Class]] = {}
         self._places: dict[tuple[n.Class, str], Place] = {}
+        self._shared, self._kin = cache(self._find_shared), cache(self._find_kin)
         self._writes = {cls: list(_writes_to_self(cls)) for cls in self.all}
         self._below: dict[n.Class, list[n.Class]] = defaultdict(list)
         self._by_name: dict[str, list[n.Class]] = defaultdict(list)
@@ -91,7 +92,7 @@ class Classes:
     def declared_fields(self, cls: n.Class) -> list[str]:
         """In the order that a generated constructor takes them."""
         statements = (s for ancestor in reversed(self.ancestry(cls)) for s in ancestor.body.kids)
-        declared = (s for s in statements if isinstance(s, n.Declare | n.Assign) and s.annotation)
+        declared = (s for s in statements if isinstance(s, (n.Declare, n.Assign)) and s.annotation)
         return list(dict.fromkeys(n.last_name(statement.kids[0]) for statement in declared))
 
     def is_record(self, cls: n.Class) -> bool:
@@ -114,14 +115,24 @@ class Classes:
         """One cell for all the classes that can share an object and define the field."""
         if (cls, name) not in self._places:
             sharing = [a for a in self.ancestry(cls) if name in self._fields[a]]
-            sharing = sharing or self.ancestry(cls)[-1:]
-            for definer in sharing:
-                kin = (a for below in self._below[definer] for a in self.ancestry(below))
-                sharing += {a: 0 for a in kin if name in self._fields[a] and a not in sharing}
-            owner = min(sharing, key=lambda each: (len(self.ancestry(each)), each.position))
-            place = self._places.setdefault((owner, name), Place("field", owner, name))
-            self._places[cls, name] = place
+            self._places[cls, name] = self._shared(tuple(sharing or self.ancestry(cls)[-1:]), name)
         return self._places[cls, name]
+
+    def _find_shared(self, definers: tuple[n.Class, ...], name: str) -> Place:
+        sharing = list(definers)
+        for definer in sharing:
+            kin = self._kin(definer)
+            sharing += (
+                a
+                for a in self.definers.get(name, ())
+                if a in kin and name in self._fields[a] and a not in sharing
+            )
+        owner = min(sharing, key=lambda each: (len(self.ancestry(each)), each.position))
+        return self._places.setdefault((owner, name), Place("field", owner, name))
+
+    def _find_kin(self, cls: n.Class) -> set[n.Class]:
+        """The classes that one of its objects can also be an instance of."""
+        return {ancestor for below in self._below[cls] for ancestor in self.ancestry(below)}
 
     def spelt(self, node: Node, name: str) -> list[n.Class]:
         """The classes that a word in a quoted annotation can mean."""
@@ -149,5 +160,5 @@ def _writes_to_self(cls: n.Class) -> Iterator[tuple[str, Write]]:
 
 def _is_empty_store(value: Node | None) -> bool:
     """A constructor that makes an empty container means to fill it later."""
-    is_empty = isinstance(value, n.List | n.Dict) and not value.kids
+    is_empty = isinstance(value, (n.List, n.Dict)) and not value.kids
     return is_empty or n.last_name(value) in ("defaultdict", "deque", "OrderedDict")

@@ -93,10 +93,10 @@ def field_read(graph: Graph, node: Node) -> Read | None:
 
 def code_around(graph: Graph, subject: Node) -> Node:
     """The loop or the function that runs once for each value of `subject`."""
-    names = [subject] if isinstance(subject, n.Bind | n.Parameter) else subject.find(n.Name)
+    names = [subject] if isinstance(subject, (n.Bind, n.Parameter)) else subject.find(n.Name)
     bindings = [b for x in names for b in (graph.scopes.reaching(x) if type(x) is n.Name else [x])]
     for outer in subject.ancestors():
-        repeats = isinstance(outer, n.For | n.While | n.Comprehension)
+        repeats = isinstance(outer, (n.For, n.While, n.Comprehension))
         if repeats and any(binding in outer for binding in bindings):
             return outer
     if isinstance(subject, n.Parameter):
@@ -128,7 +128,7 @@ class Trial:
         bindings = self.graph.scopes.reaching(node) if isinstance(node, n.Name) else []
         self._values.update(dict.fromkeys([node, *bindings], value))
         self.given += [node] * (value is not UNKNOWN)
-        if not isinstance(node, n.Name | n.Bind | n.Parameter):
+        if not isinstance(node, (n.Name, n.Bind, n.Parameter)):
             self._assumed.append((node, value))
 
     def enter(self, call: Node) -> list[Trial]:
@@ -141,7 +141,7 @@ class Trial:
                 given[link.function.receiver] = receiver
             values = {parameter: self.value(node) for parameter, node in given.items()}
             known = [
-                (p, value) for p, value in values.items() if not isinstance(value, dict | tuple)
+                (p, value) for p, value in values.items() if not isinstance(value, (dict, tuple))
             ]
             depth = (self._depth, self._forwarders)
             key = (link.function, depth, *((p, _identity(value)) for p, value in known))
@@ -172,7 +172,7 @@ class Trial:
 
     def allows(self, guard: Guard) -> Truth:
         node = guard.node
-        if isinstance(node, n.If | n.Match):
+        if isinstance(node, (n.If, n.Match)):
             return self.passes(node)
         truth = self._takes(node) if isinstance(node, n.Case) else self.holds(node)
         return truth if guard.holds else negated(truth)
@@ -286,7 +286,7 @@ class Trial:
             test = self.holds(node.test)
             ways = [node.body] * (test is not False) + [node.otherwise] * (test is not True)
             return _joined(map(self.value, ways))
-        if isinstance(node, n.Display | n.Dict | n.Binary):
+        if isinstance(node, (n.Display, n.Dict, n.Binary)):
             return self._collection(node)
         if read := field_read(self.graph, node):
             return self._read(node, read)
@@ -333,7 +333,7 @@ class Trial:
             last_sure = max((i for i, (_, sure) in enumerate(ways) if sure), default=0)
             bindings = [b for b, sure in ways[last_sure:] if sure is not False]
         value = _joined(map(self.value, bindings))
-        changed = isinstance(value, tuple | dict) and any(map(self._is_changed, bindings))
+        changed = isinstance(value, (tuple, dict)) and any(map(self._is_changed, bindings))
         return UNKNOWN if changed else value
 
     def _is_changed(self, cell: Cell) -> bool:
@@ -348,8 +348,8 @@ class Trial:
             if len(edges) != 1 or edges[0].grade is Grade.GUESSED or self._is_changed(cell):
                 break
             cell = edges[0].source
-            if not isinstance(cell, Place | n.Name | n.Attribute | n.Bind | n.Parameter):
-                if isinstance(value := self.value(cell), str | tuple | dict) and value:
+            if not isinstance(cell, (Place, n.Name, n.Attribute, n.Bind, n.Parameter)):
+                if isinstance(value := self.value(cell), (str, tuple, dict)) and value:
                     return value
                 break
         is_member = isinstance(use, n.Attribute) and n.last_name(use.base)[:1].isupper()
@@ -397,17 +397,19 @@ class Trial:
             return _known(given[1] == "get" if sample.is_mapping else _has(sample, given[1]))
         if name in _DUMPS and isinstance(first, Sample):
             return replace(first, is_mapping=True)
-        if name in _COPIES and isinstance(first, Sample | tuple):
+        if name in _COPIES and isinstance(first, (Sample, tuple)):
             return first
-        if name in ("str", "bool", "len") and isinstance(first, str | bool):
+        if name in ("str", "bool", "len") and isinstance(first, (str, bool)):
             return {"str": str(first), "bool": bool(first), "len": len(str(first))}[name]
         passed = (receiver, *given, *map(self.value, call.keywords.values()))
-        return self._returned(call) if any(isinstance(v, Sample | str) for v in passed) else UNKNOWN
+        return (
+            self._returned(call) if any(isinstance(v, (Sample, str)) for v in passed) else UNKNOWN
+        )
 
     # Classes
 
     def _is_instance(self, value: object, named: Node) -> Truth:
-        if isinstance(named, n.Tuple | n.Binary):
+        if isinstance(named, (n.Tuple, n.Binary)):
             return some(self._is_instance(value, kid) for kid in named.kids)
         name = n.last_name(named)
         if not isinstance(value, Sample):

@@ -3,14 +3,17 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Container, Iterable, Sequence
+from typing import Any, TypeVar
 
 from lint_thinking.flow.cells import Cell, Edge, Grade, Link, Op, Path, Place, Token
 from lint_thinking.flow.classes import Classes
 from lint_thinking.flow.program import Program
 from lint_thinking.flow.symbols import Symbols
-from lint_thinking.syntax.nodes import Class, Function, Node
+from lint_thinking.syntax.nodes import Call, Class, Function, Node, last_name
 from lint_thinking.syntax.scopes import Scopes
+
+T = TypeVar("T")
 
 
 class Graph:
@@ -27,11 +30,20 @@ class Graph:
         self.exhausted: list[Node] = []
         #: The files with a cell that could hold more objects than were kept track of.
         self.crowded: set[str] = set()
+        self.annotated: Container[Cell] = ()
         #: Whether annotations let a cell hold, at a path, an object with one of some members.
         self.allows: Callable[[Cell, Path, frozenset[str]], bool] = lambda *_: True
         self._callees: dict[Node, list[Link]] = defaultdict(list)
         self._callers: dict[Function, list[Link]] = defaultdict(list)
+        self._answers: dict[object, Any] = {}
         self._places: dict[tuple[Node, str], Place] = {}
+
+    def remembered(self, question: Callable[[Graph], T]) -> T:
+        """Works out an answer about the whole program once, for a graph that is fully built."""
+        if question not in self._answers:
+            self._answers[question] = question(self)
+        answer: T = self._answers[question]
+        return answer
 
     def add(self, edge: Edge) -> None:
         self.incoming.setdefault(edge.target, []).append(edge)
@@ -64,11 +76,15 @@ class Graph:
             self.outgoing[edge.source].remove(edge)
 
     def result(self, function: Function) -> Place:
-        return self._places.setdefault((function, ""), Place("result", function))
+        if (function, "") not in self._places:
+            self._places[function, ""] = Place("result", function)
+        return self._places[function, ""]
 
     def variable(self, scope: Node, name: str) -> Place:
         """A module's or a function's variable, as other functions see it."""
-        return self._places.setdefault((scope, name), Place("variable", scope, name))
+        if (scope, name) not in self._places:
+            self._places[scope, name] = Place("variable", scope, name)
+        return self._places[scope, name]
 
     def callees(self, site: Node) -> Sequence[Link]:
         return self._callees.get(site, ())
@@ -77,7 +93,8 @@ class Graph:
         return self._callers.get(function, ()) if isinstance(function, Function) else ()
 
     def tokens(self, cell: Cell, grade: Grade = Grade.GUESSED) -> list[Token]:
-        held = self.held.get(cell, {})
+        if not (held := self.held.get(cell)):
+            return []
         return [token for (token, path), own in held.items() if not path and own <= grade]
 
     def library_names(self, cell: Cell) -> list[str]:
@@ -90,6 +107,11 @@ class Graph:
 
     def classes_called(self, callee: Cell) -> list[Class]:
         return self._classes(token for token in self.tokens(callee) if token.kind == "class")
+
+    def constructions(self, cls: Node) -> list[Call]:
+        """The calls that make an instance, under the class's own name."""
+        named = self.program.named(Call, last_name(cls))
+        return [call for call in named if cls in self.classes_called(call.callee)]
 
     def _classes(self, tokens: Iterable[Token]) -> list[Class]:
         found: set[Class] = set()

@@ -20,7 +20,7 @@ from lint_thinking.syntax.nodes import Node
 _LONGEST_NAME = 5
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False, slots=True)
 class Invocation:
     site: Node
     positional: Sequence[Cell] = ()
@@ -34,7 +34,7 @@ class Invocation:
         return cls(call, call.positional, call.keywords, call.spreads, call)
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False, slots=True)
 class Access:
     """`node` reads `base.name`, or stores there what `stored` holds."""
 

@@ -25,7 +25,7 @@ def walked_by(loop: n.For | n.While | n.Clause) -> list[Node]:
 
 def filling_loop(scopes: Scopes, output: Node) -> Loop | None:
     """The outermost loop that runs while the variable `output` keeps its list."""
-    bindings = scopes.reaching(output) if isinstance(output, n.Name | n.Bind) else []
+    bindings = scopes.reaching(output) if isinstance(output, (n.Name, n.Bind)) else []
     loops = [loop for loop in loops_around(output) if not all(b in loop for b in bindings)]
     return loops[-1] if loops else None
 

@@ -17,6 +17,7 @@ from lint_thinking.syntax.nodes import Attribute, Call, Index, Name, Node
 _DEEPEST = 2
 #: A cell that can hold more kinds of object than this is an event bus or a logger.
 MOST_OBJECTS = 40
+_SAME, _COMPUTING = Op.SAME, (Op.DERIVE, Op.MAP, Op.PASS)
 Listener = Callable[[Token], None]
 
 
@@ -35,7 +36,10 @@ class Propagation:
     def connect(
         self, source: Cell, target: Cell, op: Op, node: Node, key: str = "", **flags: Any
     ) -> None:
-        edge = Edge(source, target, op, node, key, flags.pop("grade", self.grade), **flags)
+        if flags:
+            edge = Edge(source, target, op, node, key, flags.pop("grade", self.grade), **flags)
+        else:
+            edge = Edge(source, target, op, node, key, self.grade)
         self.graph.add(edge)
         for token, path in self.graph.held.get(source, ()):
             self._carry(edge, token, path)
@@ -69,18 +73,22 @@ class Propagation:
                 self._written[cell].add((token, path))
                 for edge in graph.incoming.get(cell, ()):
                     self._carry_back(edge, token, path)
-            held = graph.held.setdefault(cell, {})
-            if (token, path) in held:
+            held = graph.held.get(cell)
+            if held is None:
+                held = graph.held[cell] = {}
+            elif (token, path) in held:
                 continue
             if len(held) >= MOST_OBJECTS and not self._always_fits(token):
-                self._full.add(cell)
-                graph.crowded.add(node_of(cell).tree.path)
+                if cell not in self._full:
+                    self._full.add(cell)
+                    graph.crowded.add(node_of(cell).tree.path)
                 continue
             held[token, path] = self.grade
             for edge in graph.outgoing.get(cell, ()):
                 self._carry(edge, token, path)
-            for listener in () if path else list(self._listeners.get(cell, ())):
-                listener(token)
+            if not path and cell in self._listeners:
+                for listener in list(self._listeners[cell]):
+                    listener(token)
 
     def _always_fits(self, token: Token) -> bool:
         """A table of commands or tools may be of any length."""
@@ -88,7 +96,12 @@ class Propagation:
 
     def _carry(self, edge: Edge, token: Token, path: Path) -> None:
         op = edge.op
-        if op is Op.PUT:
+        if op is _SAME:
+            if edge.receives:
+                return
+        elif op in _COMPUTING:
+            return
+        elif op is Op.PUT:
             if len(path) == _DEEPEST or token.kind in ("library", "object"):
                 return
             if (
@@ -103,11 +116,7 @@ class Propagation:
             if not path or not keys_match(path[0], edge.key):
                 return
             path = path[1:]
-        elif (
-            op in (Op.DERIVE, Op.MAP, Op.PASS)
-            or edge.receives
-            or ((op is Op.CLONE or (op is not Op.SAME and not path)) and not _is_copied_whole(edge))
-        ):
+        elif (op is Op.CLONE or not path) and not _is_copied_whole(edge):
             return
         held = self.graph.held.get(edge.target, ())
         is_full = edge.target in self._full and not self._always_fits(token)
@@ -115,7 +124,7 @@ class Propagation:
             self._work.add((edge.target, token, path, edge.mutates))
 
     def _carry_back(self, edge: Edge, token: Token, path: Path) -> None:
-        if edge.crossing or not isinstance(edge.target, Name | Attribute | Index | Call):
+        if edge.crossing or not isinstance(edge.target, (Name, Attribute, Index, Call)):
             return
         if edge.op is Op.SAME:
             self._work.add((edge.source, token, path, True))

@@ -26,6 +26,7 @@ from lint_thinking.syntax.fields import (
 )
 from lint_thinking.syntax.nodes import Node
 from lint_thinking.syntax.scopes import assigned, binder
+from lint_thinking.syntax.tree import remembered
 
 
 class Wiring:
@@ -63,7 +64,7 @@ class Wiring:
             return
         home = scopes.owner(bindings[0])
         if isinstance(home, n.Scope) and home is not use.scope:
-            values = [b for b in bindings if isinstance(b, n.Bind | n.Parameter)]
+            values = [b for b in bindings if isinstance(b, (n.Bind, n.Parameter))]
             if values:
                 self._connect(self._graph.variable(home, use.name), use, Op.SAME, use)
             bindings = [binding for binding in bindings if binding not in values]
@@ -78,7 +79,7 @@ class Wiring:
         if isinstance(owner, n.Class):
             place = self._graph.classes.field(owner, binding.name)
             self._connect(binding, place, Op.SAME, binding)
-        elif isinstance(owner, n.Module) or (isinstance(owner, n.Scope) and _nests(owner)):
+        elif isinstance(owner, n.Module) or (isinstance(owner, n.Scope) and _nests(owner.body)):
             self._connect(binding, self._graph.variable(owner, binding.name), Op.SAME, binding)
 
     def _parameter(self, parameter: n.Parameter) -> None:
@@ -141,7 +142,7 @@ class Wiring:
         """A number that is counted or computed, as against the key of a mapping."""
         bindings = self._graph.scopes.reaching(key) if isinstance(key, n.Name) else []
         loops = (binder(each) for each in bindings if each is each.parent.kids[0])
-        counted = (loop.source for loop in loops if isinstance(loop, n.For | n.Clause))
+        counted = (loop.source for loop in loops if isinstance(loop, (n.For, n.Clause)))
         return any(n.last_name(source) in ("range", "enumerate") for source in counted) or any(
             isinstance(each, n.Negative) or (isinstance(each, n.Binary) and each.operator == "-")
             for each in (key, *map(assigned, bindings))
@@ -291,8 +292,8 @@ class Wiring:
             self._connect(target, node, Op.SAME, node)
         new = target if isinstance(target, n.Bind) else node
         self._connect(node.value, new, Op.COPY if joins else Op.DERIVE, node)
-        if joins and not isinstance(node.value, n.Text | n.Const):
-            op = Op.COPY if isinstance(node.value, n.List | n.Comprehension | n.Dict) else Op.EXTEND
+        if joins and not isinstance(node.value, (n.Text, n.Const)):
+            op = Op.COPY if isinstance(node.value, (n.List, n.Comprehension, n.Dict)) else Op.EXTEND
             self._connect(node.value, target, op, node, mutates=True)
             self._fill(target, node)
 
@@ -315,7 +316,7 @@ class Wiring:
     def _case(self, case: n.Case) -> None:
         self._connect(case.subject, case.pattern, Op.SAME, case)
         for pattern in case.pattern.walk():
-            if isinstance(pattern, n.CapturePattern | n.OrPattern):
+            if isinstance(pattern, (n.CapturePattern, n.OrPattern)):
                 parts = [(kid, Op.SAME, "") for kid in pattern.kids]
             elif isinstance(pattern, n.SequencePattern):
                 parts = [(kid, Op.GET, str(i)) for i, kid in enumerate(pattern.kids)]
@@ -355,5 +356,6 @@ class Wiring:
                 self._connect(source, result, Op.MAP, node)
 
 
-def _nests(scope: n.Scope) -> bool:
-    return bool(scope.body.find(n.Function) or scope.body.find(n.Class))
+@remembered
+def _nests(body: Node) -> bool:
+    return bool(body.find(n.Function) or body.find(n.Class))

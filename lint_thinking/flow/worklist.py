@@ -3,18 +3,12 @@
 from __future__ import annotations
 
 from collections import deque
-from typing import Generic, TypeVar
+from typing import TypeVar
 
 T = TypeVar("T")
 
 
-class Worklist(Generic[T]):
-    def __init__(self) -> None:
-        self.items: deque[T] = deque()
-        self.add = self.items.append
-
-    def __bool__(self) -> bool:
-        return bool(self.items)
-
-    def take(self) -> T:
-        return self.items.popleft()
+class Worklist(deque[T]):
+    add = deque.append
+    #: Tests replace this, to take the work in other orders.
+    take = deque.popleft

@@ -8,7 +8,8 @@ from collections.abc import Iterator
 from lint_thinking.flow.cells import Edge, Grade, Op, Place, node_of
 from lint_thinking.flow.classes import CONSTRUCTORS
 from lint_thinking.flow.graph import Graph
-from lint_thinking.flow.trace import NEARBY, State, backward
+from lint_thinking.flow.solver import backward
+from lint_thinking.flow.states import NEARBY, State
 from lint_thinking.map import persistence
 from lint_thinking.map.history import LIST, LISTS, History, is_state
 from lint_thinking.syntax import nodes as n
@@ -32,7 +33,7 @@ def _is_new(graph: Graph, value: Node, depth: int) -> bool:
         local = [b for b in bindings if b.scope is value.scope and made_here(graph, b, depth - 1)]
         return bool(local) and local == bindings
     if not isinstance(value, n.Call):
-        return isinstance(value, n.Display | n.Dict | n.Comprehension)
+        return isinstance(value, (n.Display, n.Dict, n.Comprehension))
     if graph.classes_called(value.callee) or value.name in _COPYING:
         return True
     if not graph.callees(value):  # A library's result, unless it is taken out of a container.
@@ -138,7 +139,7 @@ class Births:
         }
         for state in history.lasting.states:
             target = state.cell
-            if not isinstance(target, n.Bind | n.Attribute | n.Index) or not is_target(target):
+            if not isinstance(target, (n.Bind, n.Attribute, n.Index)) or not is_target(target):
                 continue
             if isinstance(target, n.Bind) and (target not in self._homes or target in refilled):
                 continue
@@ -260,7 +261,7 @@ class Births:
             if isinstance(place.owner, n.Class) and not graph.classes.methods(
                 place.owner, "__init__"
             ):
-                calls = (c for t in graph.program.trees for c in t.named(n.Call, place.owner.name))
+                calls = graph.program.named(n.Call, place.owner.name)
                 for call in calls:
                     given = (*call.positional, *call.keywords.values())
                     if not _is_default(call) and not any(
@@ -291,7 +292,7 @@ def _is_default(call: Node) -> bool:
     """`sessions.setdefault(user, Session())`"""
     outer = call.parent
     return (isinstance(outer, n.Call) and outer.name in ("get", "setdefault")) or (
-        isinstance(outer, n.BoolOp | n.IfExp)
+        isinstance(outer, (n.BoolOp, n.IfExp))
     )
 
 

@@ -8,7 +8,9 @@ from collections.abc import Iterator
 from lint_thinking.facts.request import Request
 from lint_thinking.flow.cells import Cell, Edge, Op, Place, node_of
 from lint_thinking.flow.graph import Graph
-from lint_thinking.flow.trace import EXACT, NEARBY, State, Trace, backward, forward, order_of
+from lint_thinking.flow.solver import backward, forward
+from lint_thinking.flow.states import EXACT, NEARBY, State, order_of
+from lint_thinking.flow.trace import Trace
 from lint_thinking.map import persistence
 from lint_thinking.map.converters import link_converters
 from lint_thinking.map.declared import cells_named
@@ -65,8 +67,9 @@ class Conversations:
         found: dict[ApiCall, Trace] = {}
         for call in (each for each in self._calls if each not in found):
             trace = found[call] = backward(self._graph, message_states(call), _SENT)
-            beside = [each for each in self._calls if each.site.tree is call.site.tree]
-            if beside[1:] and not trace.is_complete:
+            others = () if trace.is_complete else self._calls
+            beside = [each for each in others if each.site.tree is call.site.tree]
+            if beside[1:]:
                 starts = (state for each in beside for state in message_states(each))
                 found |= dict.fromkeys(beside, backward(self._graph, starts, _SENT))
         return found
@@ -100,21 +103,23 @@ class Conversations:
         changed = [
             State(e.target, LIST) for _, e, s in ends.steps if e.mutates and len(s.path) == 1
         ]
-        targets = statement.kids[:-1] if isinstance(statement, Assign | Augment) else []
+        targets = statement.kids[:-1] if isinstance(statement, (Assign, Augment)) else []
         return changed or [s for each in targets for s in ends.by_cell.get(each, ())] or [start]
 
     def _grouped(self, stores: list[Edge]) -> list[list[Edge]]:
         """Stores to the same variable or field belong to one history."""
-        groups: list[tuple[set[object], list[Edge]]] = []
+        groups: dict[Edge, tuple[set[object], list[Edge]]] = {}
+        leaders: dict[object, Edge] = {}
         for store in stores:
             cells = filter(_is_named, aliases(self._graph, self._kept_in(store)).changed_cells)
             owner = self._graph.scopes.owner
             names: set[object] = {(owner(c), c.name) if isinstance(c, Bind) else c for c in cells}
-            same = [group for group in groups if not names.isdisjoint(group[0])]
-            groups = [group for group in groups if group not in same]
-            edges = [*(edge for _, group in same for edge in group), store]
-            groups.append((names.union(*(group[0] for group in same)), edges))
-        return [sorted(edges, key=lambda edge: edge.node.position) for _, edges in groups]
+            same = [groups.pop(each) for each in {leaders[x] for x in names if x in leaders}]
+            names = names.union(*(group[0] for group in same))
+            groups[store] = names, [*(edge for _, edges in same for edge in edges), store]
+            leaders.update(dict.fromkeys(names, store))
+        order = {store: number for number, store in enumerate(stores)}
+        return [sorted(edges, key=order.__getitem__) for _, edges in groups.values()]
 
     def _own(self, stores: list[Edge]) -> History:
         kept = [state for store in stores for state in self._kept_in(store)]
@@ -186,13 +191,17 @@ class Conversations:
         """One history for all the ways in that lead to the requests of one file."""
         served = {carrier.owner for history in own for carrier in history.carriers} - {None}
         groups: dict[str, list[State]] = defaultdict(list)
+        passing: dict[Cell, list[History]] = defaultdict(list)
+        for history in own:
+            for cell in history.origins.by_cell.keys() | history.way.by_cell.keys():
+                passing[cell].append(history)
         for entry in entries(self._graph, self.sent.values()):
             node = node_of(entry.cell)
             if isinstance(node, Parameter) and node.function.owner in served:
                 continue  # A method of the project's own provider that nothing happens to call.
             if isinstance(node, Parameter) and node.sign and any(self._served(own, node)):
                 continue  # `**options` could hold anything, and the messages are known.
-            joined = [h for h in own if h.origins.has(node) or h.way.has(node)]
+            joined = passing[node]
             for history in joined:
                 history.foreign |= any(home.cell is node for home in history.homes)
             calls = [c for c in self._senders[node] if not any(c in h.calls for h in joined)]
@@ -223,18 +232,24 @@ class Conversations:
 
 
 def _is_named(cell: Cell) -> bool:
-    return isinstance(cell, Bind | Parameter) or is_state(cell)
+    return isinstance(cell, (Bind, Parameter)) or is_state(cell)
 
 
 def _merged(histories: list[History]) -> list[History]:
     """Lists that are each copied into the other are one history."""
     found: list[History] = []
+    holders: dict[Cell, list[History]] = defaultdict(list)
     for history in histories:
-        if same := next((h for h in found if _feeds(h, history) and _feeds(history, h)), None):
+        cells = (*(store.target for store in history.stores), *(h.cell for h in history.homes))
+        near = {each for cell in cells for each in holders[cell]}
+        rivals = (each for each in found if each in near) if near else ()
+        if same := next((h for h in rivals if _feeds(h, history) and _feeds(history, h)), None):
             same.stores += history.stores
             same.homes = sorted({*same.homes, *history.homes}, key=order_of)
         else:
             found.append(history)
+            for cell in {state.cell for state in history.held.reached}:
+                holders[cell].append(history)
     return found
 
 

@@ -27,7 +27,7 @@ def _cells_of(graph: Graph, node: n.Named) -> Iterator[Cell]:
     elif isinstance(node, n.Attribute):
         if cls := _class_around(node):
             yield graph.classes.field(cls, node.name)
-    elif isinstance(node, n.Bind | n.Parameter):
+    elif isinstance(node, (n.Bind, n.Parameter)):
         owner = graph.scopes.owner(node)
         if isinstance(owner, n.Class):
             yield graph.classes.field(owner, node.name)
@@ -67,12 +67,12 @@ def dotted_name(graph: Graph, cell: Cell) -> str:
     if isinstance(cell, Place):
         named = cell.kind in ("field", "variable", "result")
         return _within(graph, cell.owner, cell.name) if named else ""
-    if isinstance(cell, n.Bind | n.Parameter):
+    if isinstance(cell, (n.Bind, n.Parameter)):
         return _within(graph, graph.scopes.owner(cell), cell.name)
     if isinstance(cell, n.Function):
         return _within(graph, cell, "")
     if isinstance(cell, n.Name):
-        defined = (s for s in graph.symbols.of(cell) if isinstance(s, n.Bind | n.Parameter))
+        defined = (s for s in graph.symbols.of(cell) if isinstance(s, (n.Bind, n.Parameter)))
         return min((dotted_name(graph, symbol) for symbol in defined), default="")
     if isinstance(cell, n.Attribute) and (name := _attribute_name(graph, cell)):
         return name

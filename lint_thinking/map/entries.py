@@ -6,7 +6,8 @@ from collections import defaultdict
 from collections.abc import Iterable
 
 from lint_thinking.flow.graph import Graph
-from lint_thinking.flow.trace import State, Trace, order_of
+from lint_thinking.flow.states import State, order_of
+from lint_thinking.flow.trace import Trace
 from lint_thinking.map.persistence import query_of
 from lint_thinking.syntax.nodes import Call, Node, Parameter
 

@@ -11,16 +11,9 @@ from lint_thinking.facts.request import Request
 from lint_thinking.findings import Related
 from lint_thinking.flow.cells import Cell, Edge, Op, Path, Place, node_of
 from lint_thinking.flow.graph import Graph
-from lint_thinking.flow.trace import (
-    EXACT,
-    NEARBY,
-    Rules,
-    State,
-    Trace,
-    backward,
-    forward,
-    paths_match,
-)
+from lint_thinking.flow.solver import backward, forward
+from lint_thinking.flow.states import EXACT, NEARBY, Rules, State, paths_match
+from lint_thinking.flow.trace import Trace
 from lint_thinking.map.frameworks.agent import Agent
 from lint_thinking.map.messages import written_role
 from lint_thinking.map.routes import ApiCall
@@ -150,8 +143,8 @@ class History:
     #: The framework's agent that keeps it, if one does.
     agent: Agent | None = None
     outlets: Outlets = field(default_factory=Outlets)
-    #: The program's other histories.
-    others: list[History] = field(default_factory=list, repr=False)
+    #: For each list of the program that replies join, the histories that it is.
+    owners: dict[Cell, list[History]] = field(default_factory=dict, repr=False)
 
     @property
     def requests(self) -> tuple[Request, ...]:
@@ -191,6 +184,10 @@ class History:
 
     def is_lasting(self, cell: Cell) -> bool:
         return self.lasting.has(cell, LIST)
+
+    def is_another(self, cell: Cell) -> bool:
+        """Whether it is the list of another conversation."""
+        return any(each is not self for each in self.owners.get(cell, ()))
 
     def is_sent(self, cell: Cell) -> bool:
         """Whether a change to this very list shows in a request."""
@@ -258,7 +255,7 @@ class History:
         keys = (
             e.node.key if isinstance(e.node, Index) else e.node.kids[1:2]
             for e in reads
-            if isinstance(e.node, Index | Call)
+            if isinstance(e.node, (Index, Call))
         )
         names = (
             name
@@ -275,3 +272,11 @@ class History:
 
 def _same_value(state: State, edge: Edge, following: State) -> State | None:
     return following if edge.op in (Op.SAME, Op.GET, Op.PUT, Op.COPY) else None
+
+
+def by_list(histories: Iterable[History]) -> dict[Cell, list[History]]:
+    found: dict[Cell, list[History]] = {}
+    for history in histories:
+        for cell in filter(history.is_lasting, history.lasting.by_cell):
+            found.setdefault(cell, []).append(history)
+    return found

@@ -7,7 +7,8 @@ from collections.abc import Mapping
 from lint_thinking.findings import Location
 from lint_thinking.flow.cells import Edge, Grade, node_of
 from lint_thinking.flow.graph import Graph
-from lint_thinking.flow.trace import INGREDIENTS, NEARBY, State, backward
+from lint_thinking.flow.solver import backward
+from lint_thinking.flow.states import INGREDIENTS, NEARBY, State
 from lint_thinking.map.routes import ApiCall
 from lint_thinking.syntax.control import conditions
 from lint_thinking.syntax.nodes import Node

@@ -8,7 +8,8 @@ from lint_thinking.flow.cells import Cell, Edge, Link, Op, Path
 from lint_thinking.flow.conditions import Sample
 from lint_thinking.flow.graph import Graph
 from lint_thinking.flow.mutations import unchanged_value
-from lint_thinking.flow.trace import NEAR, State, backward
+from lint_thinking.flow.solver import backward
+from lint_thinking.flow.states import NEAR, State
 from lint_thinking.syntax.fields import ITEM, entries_of
 from lint_thinking.syntax.nodes import (
     Attribute,
@@ -79,7 +80,7 @@ def returns_text(graph: Graph, function: Scope) -> bool:
     return (
         bool(values)
         and not function.own(Yield)
-        and all(isinstance(v, Text | Const) or last_name(v) in _MAKES_TEXT for v in values)
+        and all(isinstance(v, (Text, Const)) or last_name(v) in _MAKES_TEXT for v in values)
     )
 
 

@@ -125,7 +125,7 @@ def _is_first_turn(guard: Guard, is_history: Callable[[Node], bool]) -> bool:
 def _lowers_its_flag(guard: Guard) -> bool:
     """`if first: first = False`, where nothing but the start raises it."""
     flag, arm = guard.node, guard.node.parent
-    if not (guard.holds and isinstance(flag, n.Name | n.Attribute) and isinstance(arm, n.Arm)):
+    if not (guard.holds and isinstance(flag, (n.Name, n.Attribute)) and isinstance(arm, n.Arm)):
         return False
     targets = (each for each in flag.tree.named(Node, flag.name) if each.form == flag.form)
     values = [

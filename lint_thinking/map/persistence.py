@@ -8,7 +8,9 @@ from dataclasses import replace
 
 from lint_thinking.flow.cells import Cell, Edge, Op, node_of
 from lint_thinking.flow.graph import Graph
-from lint_thinking.flow.trace import NEAR, Rules, State, Trace, backward, forward
+from lint_thinking.flow.solver import backward, forward
+from lint_thinking.flow.states import NEAR, Rules, State
+from lint_thinking.flow.trace import Trace
 from lint_thinking.syntax.nodes import Call, For, Node, Slice, string_of
 
 _MESSAGE_COLUMN = re.compile("role|content|message|history|turn")

@@ -13,6 +13,8 @@ from lint_thinking.syntax.scanning import Scan
 CLAUDE_BY_DEFAULT = ("strands", "deepagents")
 FRAMEWORK_PACKAGES = ("langchain", "langgraph", "pydantic_ai", *CLAUDE_BY_DEFAULT)
 
+#: A class that spells none of these is unlikely to hold a part of a request.
+TOPICS = ("messages", "history", "role", "system", "system_prompt", "tools", "input_schema")
 _SDK_METHOD = (
     rb"messages[\s)]*\.\s*(?:with_\w+\s*\.\s*)?"
     rb"(?:a?create|stream|parse|count_tokens|tool_runner|thread|batches\s*\.\s*create)\b"

@@ -5,7 +5,9 @@ from __future__ import annotations
 from dataclasses import replace
 
 from lint_thinking.flow.cells import Edge, Op, Path, node_of
-from lint_thinking.flow.trace import NEAR, Rules, State, Trace, backward
+from lint_thinking.flow.solver import backward
+from lint_thinking.flow.states import NEAR, Rules, State
+from lint_thinking.flow.trace import Trace
 from lint_thinking.map.history import MESSAGE_MEMBERS, History, arriving, message_states
 from lint_thinking.map.messages import written_role
 from lint_thinking.map.persistence import is_saved

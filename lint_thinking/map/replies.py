@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
 from typing import NamedTuple
@@ -11,7 +12,9 @@ from lint_thinking.flow.cells import Cell, Edge, Grade, Op, Place
 from lint_thinking.flow.conditions import Trial, field_read
 from lint_thinking.flow.constants import literal
 from lint_thinking.flow.graph import Graph
-from lint_thinking.flow.trace import Rules, State, Trace, forward
+from lint_thinking.flow.solver import forward
+from lint_thinking.flow.states import Rules, State
+from lint_thinking.flow.trace import Trace
 from lint_thinking.map.blocks import (
     REASONING,
     REDACTED,
@@ -114,8 +117,16 @@ class Replies:
         return self.follow(THINKING)
 
     def calls_behind(self, trace: Trace, states: Iterable[State]) -> list[ApiCall]:
-        reached = {state for _, state in trace.leading_to(states).before}
-        return [call for call in self.calls if start_of(call) in reached]
+        reached = trace.leading_to(states).reached
+        found = (each for state in reached for each in self._by_start.get(state, ()))
+        return [call for _, call in sorted(found, key=lambda each: each[0])]
+
+    @cached_property
+    def _by_start(self) -> dict[State, list[tuple[int, ApiCall]]]:
+        found = defaultdict(list)
+        for number, call in enumerate(self.calls):
+            found[start_of(call)].append((number, call))
+        return found
 
     def follow(
         self,
@@ -169,7 +180,7 @@ class Replies:
             return None
         if kind and before.is_read and self._is_stopped(kind, edge, after, tag):
             return None
-        return after._replace(tag=tag)
+        return after.tagged(tag)
 
     def _helper_read(self, cell: Cell) -> Edge | None:
         """`helper(cell, "key")` as the one read that it is, which the helper's body cannot show."""
@@ -181,7 +192,7 @@ class Replies:
 
     def _key_of(self, edge: Edge) -> str:
         node = edge.node
-        if edge.key != ANY or not isinstance(node, n.Index | n.Call):
+        if edge.key != ANY or not isinstance(node, (n.Index, n.Call)):
             return edge.key
         key = literal(self._graph, node.key if isinstance(node, n.Index) else node.argument(0))
         return key if isinstance(key, str) else ANY
@@ -195,7 +206,7 @@ class Replies:
             return True
         is_field = isinstance(edge.target, Place) and edge.target.kind == "field"
         # A change to one object's field is not one to all that the field is given.
-        return not after.is_read and is_field and not isinstance(edge.source, n.Name | n.Bind)
+        return not after.is_read and is_field and not isinstance(edge.source, (n.Name, n.Bind))
 
     def _is_stopped(self, kind: str, edge: Edge, after: State, tag: object) -> bool:
         cell = after.cell
@@ -318,7 +329,7 @@ def _holds_text(after: State, tag: str) -> bool:
 
 
 def _builds_block(cell: Cell) -> bool:
-    if not isinstance(cell, n.Dict | n.Call):
+    if not isinstance(cell, (n.Dict, n.Call)):
         return False
     kind = n.string_of(entries_of(cell).get("type")) or own_kind(n.last_name(cell))
     return kind == THINKING

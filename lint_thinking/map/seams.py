@@ -7,7 +7,7 @@ from functools import cache
 
 from lint_thinking.flow.graph import Graph
 from lint_thinking.map.blocks import names_claude
-from lint_thinking.map.routes.call import ApiCall
+from lint_thinking.map.routes.call import ApiCall, calls_by_scope
 from lint_thinking.syntax import nodes as n
 
 _OTHER_RESOURCES = ("completions", "responses", "generate_content", "generate_content_stream")
@@ -19,21 +19,23 @@ def unlink_other_vendors(graph: Graph, calls: Collection[ApiCall]) -> set[n.Func
     Gives the methods of those adapters, and the functions that only they call.
     """
 
+    sending = calls_by_scope(calls)
+
     @cache
     def is_foreign(cls: n.Class | None) -> bool:
         line = graph.classes.ancestry(cls) if cls else []
-        if any(call.site in each or call.anchor in each for each in line for call in calls):
+        if any(each in sending for each in line):
             return False
         named = next((x for each in line if (x := names_claude(each.name)) is not None), None)
         asked = (x for each in line[:1] for x in each.find(n.Attribute) if x.kids[0].kids)
         return any(x.name in _OTHER_RESOURCES for x in asked) if named is None else not named
 
-    for site in (call for tree in graph.program.trees for call in tree.all(n.Call)):
+    for site in graph.program.all(n.Call):
         links = graph.callees(site)
         foreign = [link for link in links if is_foreign(link.function.owner)] if links[1:] else []
         for link in foreign if len(foreign) < len(links) else ():
             graph.unlink(link)
-    functions = (each for tree in graph.program.trees for each in tree.all(n.Function))
+    functions = graph.program.all(n.Function)
     return _with_helpers(graph, [each for each in functions if is_foreign(each.owner)])
 
 

@@ -69,7 +69,7 @@ def is_tested(node: Node) -> bool:
     """Whether only a decision depends on an expression."""
     inner = node
     for outer in node.ancestors():
-        if isinstance(outer, n.Compare | n.Not | n.Assert):
+        if isinstance(outer, (n.Compare, n.Not, n.Assert)):
             return True
         if isinstance(outer, n.Call) and outer.name in _INSPECTING:
             return True
@@ -89,7 +89,7 @@ def is_removed(use: Use) -> bool:
 
 def _read_around(node: Node) -> Node | None:
     outer = called(node.parent) or node.parent
-    return outer if isinstance(outer, n.Attribute | n.Index | n.Call) else None
+    return outer if isinstance(outer, (n.Attribute, n.Index, n.Call)) else None
 
 
 def _aliases(node: Node) -> list[str]:
@@ -133,7 +133,7 @@ class Sieve:
         if isinstance(self.subject, n.Index):
             return self.subject.base
         loop = binder(self.subject)
-        return next(iter(walked_by(loop)), None) if isinstance(loop, n.For | n.Clause) else None
+        return next(iter(walked_by(loop)), None) if isinstance(loop, (n.For, n.Clause)) else None
 
     @cached_property
     def predicate_of(self) -> n.Call | None:
@@ -179,7 +179,7 @@ class Sieve:
     def _find(self, trial: Trial) -> Iterator[Use]:
         for node in self._mentions(trial):
             value, parent = trial.value(node), node.parent
-            if not isinstance(value, Sample | Member) or is_tested(node) or is_logged(node):
+            if not isinstance(value, (Sample, Member)) or is_tested(node) or is_logged(node):
                 continue
             runs = trial.runs(node)
             if runs is False or is_target(node) or self._is_alias(trial, node):
@@ -199,14 +199,14 @@ class Sieve:
         """The expressions that are the block or a member of it, in source order."""
         code = trial.code
         parts = (x for given in trial.given for x in given.walk())
-        names = list({x.name: 0 for x in parts if isinstance(x, n.Name | n.Bind | n.Parameter)})
+        names = list({x.name: 0 for x in parts if isinstance(x, (n.Name, n.Bind, n.Parameter))})
         found: set[Node] = set()
         for name in names:
-            for use in (x for x in code.tree.named(n.Name, name) if x in code):
+            for use in code.named(n.Name, name):
                 start: Node = use
                 while trial.value(start) is UNKNOWN and (outer := _read_around(start)):
                     start = outer
-                if isinstance(trial.value(start), Sample | Member):
+                if isinstance(trial.value(start), (Sample, Member)):
                     found.add(node := self._outermost(trial, start))
                     names += [x for x in _aliases(node) if x not in names]
         return sorted(found, key=lambda node: node.order)
@@ -215,10 +215,10 @@ class Sieve:
         """The largest expression around `node` that is the block in another form, or a member."""
         while True:
             outer = called(node.parent) or node.parent
-            if not isinstance(outer, n.Attribute | n.Index | n.Call) or is_target(outer):
+            if not isinstance(outer, (n.Attribute, n.Index, n.Call)) or is_target(outer):
                 return node
             is_helper = self._graph.callees(outer) and not field_read(self._graph, outer)
-            if is_helper or not isinstance(trial.value(outer), Sample | Member):
+            if is_helper or not isinstance(trial.value(outer), (Sample, Member)):
                 return node
             node = outer
 
@@ -235,17 +235,17 @@ class Sieve:
 
     def _is_alias(self, trial: Trial, node: Node) -> bool:
         """Whether it only goes into a variable whose uses are followed in their turn."""
-        while isinstance(node.parent, n.IfExp | n.BoolOp):
+        while isinstance(node.parent, (n.IfExp, n.BoolOp)):
             node = node.parent
         statement = node.parent
         target = statement.kids[0]
-        if not isinstance(statement, n.Assign | n.Walrus) or not isinstance(target, n.Bind):
+        if not isinstance(statement, (n.Assign, n.Walrus)) or not isinstance(target, n.Bind):
             return False
         reads = [edge.target for edge in self._graph.outgoing.get(target, ())]
         return isinstance(statement, n.Assign) and all(
             isinstance(read, n.Name)
             and read in trial.code
-            and (isinstance(trial.value(read), Sample | Member) or trial.runs(read) is False)
+            and (isinstance(trial.value(read), (Sample, Member)) or trial.runs(read) is False)
             for read in reads
             if isinstance(read, Node)
         )
@@ -265,7 +265,7 @@ class Sieves:
             self._subjects[item] = self._origin(item)
         subject = self._subjects[item]
         key: object = subject
-        if not isinstance(subject, n.Bind | n.Parameter):
+        if not isinstance(subject, (n.Bind, n.Parameter)):
             # One sieve for an expression that is repeated, whichever is asked about first.
             code = code_around(self._graph, subject)
             key = code, subject.form
@@ -337,7 +337,7 @@ class Sieves:
                 read = field_read(graph, test)
                 yield from [read.base] if read else test.kids[1:2] if type(test) is n.Call else ()
         for test in tree.all(n.Compare):
-            named = test.operator.endswith("in") and isinstance(test.left, n.Name | n.Attribute)
+            named = test.operator.endswith("in") and isinstance(test.left, (n.Name, n.Attribute))
             if (
                 named
                 and isinstance(test.right, n.Name)
@@ -360,5 +360,5 @@ class Sieves:
         sides = [test.right for test in scope.own(n.Compare)]
         sides += [pattern.value for pattern in scope.own(n.ValuePattern)]
         values = map(trial.value, (*sides, *scope.own(n.Const)))
-        listed = (v if isinstance(v, tuple | dict) else [v] for v in values)
+        listed = (v if isinstance(v, (tuple, dict)) else [v] for v in values)
         return any(word in _BLOCK_WORDS for words in listed for word in words)

@@ -7,7 +7,9 @@ from collections.abc import Mapping
 
 from lint_thinking.flow.cells import Cell, Edge, Grade, Op, node_of
 from lint_thinking.flow.graph import Graph
-from lint_thinking.flow.trace import NEARBY, State, Trace, forward
+from lint_thinking.flow.solver import forward
+from lint_thinking.flow.states import NEARBY, State
+from lint_thinking.flow.trace import Trace
 from lint_thinking.map.history import INSIDE_A_MESSAGE, LIST, LISTS, aliases, is_state, reached
 from lint_thinking.map.messages import may_add_a_reply, roles
 from lint_thinking.map.replies import COMPLETION, REPLY, Replies
@@ -90,9 +92,7 @@ class Stores:
 
     def _is_a_converters(self, field: Cell) -> bool:
         """`work = Work()`, a loop that fills `work.messages`, and `return work.messages`"""
-        graph, cls = self._graph, node_of(field)
-        named = (c for tree in graph.program.trees for c in tree.named(Call, last_name(cls)))
-        made = [call for call in named if cls in graph.classes_called(call.callee)]
+        made = self._graph.constructions(node_of(field))
         return bool(made) and all(map(self._only_serves_a_conversion, made))
 
     def _only_serves_a_conversion(self, made: Call) -> bool:
@@ -101,7 +101,7 @@ class Stores:
             return False
         uses = [use for use in function.own(Name) if use.name == variable.name]
         return (
-            all(isinstance(use.parent, Attribute | Call | Keyword) for use in uses)
+            all(isinstance(use.parent, (Attribute, Call, Keyword)) for use in uses)
             and any(use.enclosing(For) for use in uses)
             and self._requesting.isdisjoint(function.own(Call))
             and any(trace.has(self._graph.result(function)) for trace in self._sent.values())

@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 from lint_thinking.flow.cells import Cell, Edge, Op, Path, Place, keys_match
 from lint_thinking.flow.graph import Graph
-from lint_thinking.flow.trace import MOST_STEPS, Rules, State, forward
+from lint_thinking.flow.solver import forward
+from lint_thinking.flow.states import MOST_STEPS, Rules, State
 from lint_thinking.map.routes.lookups import handed_to
 from lint_thinking.map.sieves import is_logged
 from lint_thinking.syntax import nodes as n
@@ -38,7 +39,7 @@ def uses_of(graph: Graph, values: Iterable[Node]) -> Uses | None:
         return None
     found = [(s.cell, s.path) for s in trace.states if isinstance(s.cell, Node)]
     for node, _ in found:
-        call = handed_to(node.parent if isinstance(node.parent, n.Spread | n.Star) else node)
+        call = handed_to(node.parent if isinstance(node.parent, (n.Spread, n.Star)) else node)
         if call and not is_logged(node) and not _is_followed(graph, node, call):
             calls.add(call)
     return Uses(calls, [node for node, path in found if not path], [e for e in found if e[1]])
@@ -81,5 +82,5 @@ def looks_at(container: Node, key: str) -> bool:
     if isinstance(parent, n.Compare):
         sought = n.string_of(parent.left) if parent.operator.endswith("in") else None
         return not parent.operator.startswith("is") and sought in (None, key)
-    is_walked = isinstance(parent, n.For | n.Clause | n.Match | n.Text) and key != ITEM
+    is_walked = isinstance(parent, (n.For, n.Clause, n.Match, n.Text)) and key != ITEM
     return is_walked or n.last_name(parent) == "len"

@@ -147,7 +147,7 @@ def _checked(table: Mapping[str, object], base: Path, origin: str) -> dict[str, 
 def _words(value: object, _base: Path) -> tuple[str, ...]:
     if isinstance(value, str):
         raise ValueError(f'expected a list. Did you mean ["{value}"]?')
-    if not isinstance(value, list | tuple) or not all(isinstance(word, str) for word in value):
+    if not isinstance(value, (list, tuple)) or not all(isinstance(word, str) for word in value):
         raise ValueError(f"expected a list of strings, not {value!r}.")
     return tuple(value)
 

@@ -22,8 +22,13 @@ from lint_thinking.syntax.tree import Tree
 
 
 def examine(
-    sources: ProjectSources, options: Options, uses_the_api: bool, names_exist: bool = True
+    sources: ProjectSources,
+    options: Options,
+    uses_the_api: bool,
+    names_exist: bool = True,
+    is_partial: bool = True,
 ) -> Examination:
+    """`is_partial` says that only some files are named, so what each finding depends on matters."""
     failures: list[Failure] = []
     facts = Facts()
     notes = check_names(sources, options) if names_exist else []
@@ -43,7 +48,8 @@ def examine(
     wanted = {at.path for _, problem in problems for at in (problem.at, *problem.causes)}
     wanted.update(path for path in sources.paths if may_name_a_rule(sources.data(path)))
     trees = {tree.path: tree for tree in sources.trees(sorted(wanted))}
-    inputs_of = cache(lambda at: {path for files in facts.inputs for path in files(at)})
+    finders = facts.inputs if is_partial else []
+    inputs_of = cache(lambda at: {path for files in finders for path in files(at)})
     spots = [_spot(code, problem, trees, sources, inputs_of) for code, problem in problems]
     spots = [_with_model_sources(spot, facts) for spot in spots] if options.target_models else spots
     spots += [

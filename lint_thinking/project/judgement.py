@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from functools import cache
 from itertools import islice
 
 from lint_thinking.facts.outline import Outline
@@ -22,6 +23,7 @@ def judge(
     """Adds the share of one project, or of the members that were analysed as one, to `outcome`."""
     first = members[0]
     suppressions = Suppressions(examination.comments, obey_noqa)
+    is_ignored = cache(lambda path: ignores_whole_file(first.document(path).text))
     failures = [
         failure
         for failure in examination.failures
@@ -40,7 +42,7 @@ def judge(
 
     def admit(spot: Spot) -> None:
         hidden = suppressions.hide(spot)
-        hidden |= obey_noqa and ignores_whole_file(first.document(spot.problem.at.path).text)
+        hidden |= obey_noqa and is_ignored(spot.problem.at.path)
         origin = naming(Item(spot, first).locations, spot.inputs)
         file = first.file(spot.problem.at.path)
         outcome.everything.append(Item(spot, origin or first))

@@ -82,7 +82,7 @@ class ControlFlow:
     def _step(self, node: Node, before: list[Node]) -> list[Node]:
         self.successors[node] = []
         self._join(before, node)
-        if self._raising and any(isinstance(n, Raise | Call | Index) for n in node.walk()):
+        if self._raising and any(isinstance(n, (Raise, Call, Index)) for n in node.walk()):
             self._raising[-1] += before  # A step that raises has not had its effect.
         return [node]
 
@@ -94,7 +94,7 @@ class ControlFlow:
     def _statement(self, node: Node, before: list[Node]) -> list[Node]:
         if isinstance(node, If):
             return self._if(node, before)
-        if isinstance(node, For | While):
+        if isinstance(node, (For, While)):
             return self._loop(node, before)
         if isinstance(node, Try):
             return self._try(node, before)

@@ -23,8 +23,10 @@ from lint_thinking.syntax.nodes import (
     While,
     With,
 )
+from lint_thinking.syntax.tree import remembered
 
 Loop = For | While | Clause
+_GUARDING = (Block, If, Match, Arm, While, Case, IfExp, BoolOp, Comprehension)
 
 
 class Guard(NamedTuple):
@@ -36,7 +38,7 @@ class Guard(NamedTuple):
 
 def leaves(node: Node, jumps: tuple[type[Jump], ...] = (Jump,)) -> bool:
     """Whether a statement or block always ends in one of `jumps`."""
-    if isinstance(node, Block | Arm | With | Handler | Case):
+    if isinstance(node, (Block, Arm, With, Handler, Case)):
         return bool(node.kids) and leaves(node.kids[-1], jumps)
     if isinstance(node, If):
         return node.arms[-1].test is None and all(leaves(arm, jumps) for arm in node.arms)
@@ -46,32 +48,42 @@ def leaves(node: Node, jumps: tuple[type[Jump], ...] = (Jump,)) -> bool:
 
 
 def may_leave(node: Node) -> bool:
-    if isinstance(node, Block | If | Match):
+    if isinstance(node, (Block, If, Match)):
         return any(map(may_leave, node.kids))
-    return isinstance(node, Jump) or (isinstance(node, Arm | Case) and may_leave(node.body))
+    return isinstance(node, Jump) or (isinstance(node, (Arm, Case)) and may_leave(node.body))
 
 
 def guards(node: Node, within: Node | None = None) -> list[Guard]:
     """Outermost first. Those that also guard `within` as a whole are left out."""
     found: list[Guard] = []
-    inner = node
-    for outer in node.ancestors():
-        if inner is within:
-            break
-        found += reversed(list(_guards_in(outer, inner)))
-        inner = outer
+    body = node.scope.body
+    while node is not within and node is not body and node is not node.parent:
+        if isinstance(node.parent, _GUARDING):
+            found += _own_guards(node)
+        node = node.parent
     return found[::-1]
+
+
+@remembered
+def _own_guards(node: Node) -> list[Guard]:
+    """Those that its parent puts on it, innermost first."""
+    return list(_guards_in(node.parent, node))[::-1]
+
+
+@remembered
+def _early_exits(block: Node) -> list[Guard]:
+    return [Guard(s, True) for s in block.kids if isinstance(s, (If, Match)) and may_leave(s)]
 
 
 def _guards_in(outer: Node, inner: Node) -> Iterator[Guard]:
     earlier = (kid for kid in outer.kids if kid.order < inner.first)
     if isinstance(outer, Block):
-        yield from (Guard(s, True) for s in earlier if isinstance(s, If | Match) and may_leave(s))
+        yield from (guard for guard in _early_exits(outer) if guard.node.order < inner.first)
     elif isinstance(outer, If):
         yield from (Guard(arm.kids[0], False) for arm in earlier)
     elif isinstance(outer, Match):
         yield from (Guard(case, False) for case in earlier if isinstance(case, Case))
-    elif isinstance(outer, Arm | While) and inner is outer.body and outer.test:
+    elif isinstance(outer, (Arm, While)) and inner is outer.body and outer.test:
         yield Guard(outer.test, True)
     elif isinstance(outer, Case) and inner is outer.body:
         yield Guard(outer, True)
@@ -83,13 +95,14 @@ def _guards_in(outer: Node, inner: Node) -> Iterator[Guard]:
         yield from (Guard(test, True) for test in outer.conditions)
 
 
+@remembered
 def exits_of(branching: Node) -> list[Jump]:
     """The jumps that leave an `if` or `match`, and so guard what follows it."""
     return [
         jump
         for jump in branching.find(Jump)
         if jump.scope is branching.scope
-        and not any(isinstance(o, For | While | Try) and o in branching for o in jump.ancestors())
+        and not any(isinstance(o, (For, While, Try)) and o in branching for o in jump.ancestors())
     ]
 
 
@@ -103,7 +116,7 @@ def tests_of(guard: Guard) -> list[Node]:
     if not isinstance(node, If):
         return [node]
     inner = (g for jump in exits_of(node) for g in guards(jump, node))
-    tests = (test for g in inner if not isinstance(g.node, If | Match) for test in tests_of(g))
+    tests = (test for g in inner if not isinstance(g.node, (If, Match)) for test in tests_of(g))
     return list(dict.fromkeys(tests))
 
 
@@ -116,7 +129,7 @@ def loops_around(node: Node) -> list[Loop]:
     found: list[Loop] = []
     inner = node
     for outer in node.ancestors():
-        if isinstance(outer, For | While):
+        if isinstance(outer, (For, While)):
             if inner is outer.body or (isinstance(outer, While) and inner is outer.test):
                 found.append(outer)
         elif isinstance(outer, Comprehension) and inner is outer.element:

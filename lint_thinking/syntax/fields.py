@@ -114,7 +114,7 @@ def is_target(node: Node) -> bool:
     made_by = binder(node)
     if isinstance(made_by, Assign):
         return any(node in target for target in made_by.targets)
-    if isinstance(made_by, Augment | For | WithItem):
+    if isinstance(made_by, (Augment, For, WithItem)):
         return made_by.target is not None and node in made_by.target
     return False
 
@@ -134,7 +134,7 @@ def writes_through(base: Node) -> list[Write]:
     if isinstance(access, Call) and access.name == "setattr" and len(access.arguments) == 3:
         owner, name, value = access.arguments
         return [Write(access, "set", base, key_of(name), value, name)] if base is owner else []
-    if not isinstance(access, Attribute | Index | Slice) or base is not access.base:
+    if not isinstance(access, (Attribute, Index, Slice)) or base is not access.base:
         return []
     if call := called(access):
         return _by_method(call, base) if call.name in MUTATORS else []

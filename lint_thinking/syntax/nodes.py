@@ -16,11 +16,13 @@ Parts = list[Any]
 
 
 class Node:
-    __slots__ = ("_form", "_scope", "end", "first", "kids", "order", "parent", "start", "tree")
+    __slots__ = ("_form", "end", "first", "kids", "order", "parent", "scope", "start", "tree")
 
     kids: list[Node]
     #: The module is its own parent.
     parent: Node
+    #: The function, class or module whose body holds this node.
+    scope: Scope
     tree: Tree
     start: int
     end: int
@@ -67,17 +69,6 @@ class Node:
             return self._form
 
     @property
-    def scope(self) -> Scope:
-        """The function, class or module whose body holds this node."""
-        try:
-            return self._scope
-        except AttributeError:
-            outer = self.parent
-            inside = isinstance(outer, Scope) and (self is outer.body or self is outer)
-            self._scope: Scope = outer if inside and isinstance(outer, Scope) else outer.scope
-            return self._scope
-
-    @property
     def statement(self) -> Node:
         node = self
         while not isinstance(node.parent, Block) and node is not node.parent:
@@ -91,6 +82,10 @@ class Node:
         """The nodes of one class in this subtree, nested functions included."""
         return self.tree.between(kind, self.first, self.order)
 
+    def named(self, kind: type[N], word: str) -> list[N]:
+        """Those of `find` that spell `word`."""
+        return self.tree.named_between(kind, word, self.first, self.order)
+
     def ancestors(self) -> Iterator[Node]:
         """The nodes around this one, innermost first, up to the body of its scope."""
         node, body = self, self.scope.body
@@ -99,7 +94,11 @@ class Node:
             yield node
 
     def enclosing(self, kind: type[N]) -> N | None:
-        return next((outer for outer in self.ancestors() if isinstance(outer, kind)), None)
+        node, body = self, self.scope.body
+        while node is not body and node is not node.parent:
+            if isinstance(node := node.parent, kind):
+                return node
+        return None
 
 
 class Named(Node):
@@ -224,33 +223,34 @@ class Spread(Unary):
 class Call(Named):
     """Its `name` is the last identifier of what it calls, or empty."""
 
-    __slots__ = ("arguments", "awaited", "callee")
+    __slots__ = ("arguments", "awaited", "callee", "positional", "receiver")
     callee: Node
+    receiver: Node | None
     arguments: tuple[Node, ...]
+    positional: list[Node]
     awaited: bool
 
     def fill(self, value: Any, parts: Parts) -> None:
-        self.callee, self.arguments, self.awaited = parts[0], tuple(parts[1:]), bool(value)
-        self.name = parts[0].name if isinstance(parts[0], Name | Attribute) else ""
-
-    @property
-    def receiver(self) -> Node | None:
-        return self.callee.base if isinstance(self.callee, Attribute) else None
-
-    @property
-    def positional(self) -> list[Node]:
-        return [each for each in self.arguments if not isinstance(each, Keyword | Spread)]
+        callee, *given = parts
+        self.callee, self.arguments, self.awaited = callee, tuple(given), bool(value)
+        self.name = callee.name if isinstance(callee, (Name, Attribute)) else ""
+        self.receiver = callee.base if isinstance(callee, Attribute) else None
+        self.positional = [each for each in given if not isinstance(each, (Keyword, Spread))]
 
     @property
     def keywords(self) -> dict[str, Node]:
+        if len(self.positional) == len(self.arguments):
+            return {}
         return {each.name: each.value for each in self.arguments if isinstance(each, Keyword)}
 
     @property
     def spreads(self) -> list[Node]:
+        if len(self.positional) == len(self.arguments):
+            return []
         return [each.value for each in self.arguments if isinstance(each, Spread)]
 
     def argument(self, position: int) -> Node | None:
-        return next(iter(self.positional[position:]), None)
+        return self.positional[position] if position < len(self.positional) else None
 
 
 class Display(Node):
@@ -445,7 +445,7 @@ class Function(Scope):
         return len(self.body.kids) == 1 and len(self.body.find(Call)) == 1
 
     def has_decorator(self, *names: str) -> bool:
-        return any(last_name(decorator) in names for decorator in self.decorators)
+        return bool(self.decorators) and any(last_name(each) in names for each in self.decorators)
 
     @property
     def receiver(self) -> Parameter | None:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
+from operator import attrgetter
 
 from lint_thinking.syntax.cfg import ControlFlow
 from lint_thinking.syntax.nodes import (
@@ -34,7 +35,7 @@ _Table = dict[tuple[Node, str], list[Named]]
 def binder(target: Node) -> Node:
     """The statement, clause or item that assigns to a target."""
     node = target.parent
-    while isinstance(node, Display | Star):
+    while isinstance(node, (Display, Star)):
         node = node.parent
     return node
 
@@ -57,6 +58,7 @@ class Scopes:
     def __init__(self) -> None:
         self._tables: dict[Tree, _Table] = {}
         self._owners: dict[Node, Node] = {}
+        self._clause_variables: dict[Tree, set[str]] = defaultdict(set)
         self._flows: dict[Scope, ControlFlow] = {}
         self._reaching: dict[Named, list[Named]] = {}
         self._live: dict[Scope, tuple[dict[Node, int], dict[Named, int]]] = {}
@@ -69,25 +71,28 @@ class Scopes:
     def _table(self, tree: Tree) -> _Table:
         if tree in self._tables:
             return self._tables[tree]
-        statements = [node for node in tree.nodes if isinstance(node, Nonlocal)]
+        statements = [*tree.all(Nonlocal), *tree.all(Global)]
         shared = {(node.scope, name): node for node in statements for name in node.names}
         table: _Table = defaultdict(list)
-        for node in tree.nodes:
-            if not isinstance(node, Bind | Parameter | Alias | Function | Class):
-                continue
+        kinds: tuple[type[Named], ...] = (Bind, Parameter, Alias, Function, Class)
+        bindings = [node for kind in kinds for node in tree.all(kind)]
+        for node in sorted(bindings, key=attrgetter("order")):
             if isinstance(node.parent, Declare) and not isinstance(node.scope, Class):
                 continue
             owner = _written_in(node)
-            while isinstance(owner, Function | Class) and (to := shared.get((owner, node.name))):
+            while isinstance(owner, (Function, Class)) and (to := shared.get((owner, node.name))):
                 owner = tree.root if isinstance(to, Global) else owner.scope
             self._owners[node] = owner
             table[owner, node.name].append(node)
+            if isinstance(owner, Comprehension):
+                self._clause_variables[tree].add(node.name)
         self._tables[tree] = table
         return table
 
     def owner(self, binding: Node) -> Node:
         """The scope or comprehension whose variable this is."""
-        self._table(binding.tree)
+        if binding not in self._owners:
+            self._table(binding.tree)
         return self._owners.get(binding) or binding.scope
 
     def defined(self, owner: Node, name: str) -> list[Named]:
@@ -96,6 +101,8 @@ class Scopes:
     def home(self, use: Named) -> Node | None:
         """The scope or comprehension whose variable a name reads. None for a builtin."""
         table, nested = self._table(use.tree), False
+        if (use.scope, use.name) in table and use.name not in self._clause_variables[use.tree]:
+            return use.scope
         inner: Node = use
         while not isinstance(inner, Module):
             outer = inner.parent

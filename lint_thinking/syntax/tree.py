@@ -5,9 +5,10 @@ from __future__ import annotations
 import re
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
-from functools import cached_property
+from collections.abc import Callable, Iterable
+from functools import cached_property, wraps
 from operator import attrgetter
-from typing import Any
+from typing import Any, TypeVar
 
 from lint_thinking.findings import Location
 from lint_thinking.syntax import nodes as n
@@ -16,6 +17,7 @@ from lint_thinking.syntax.nodes import N, Node
 #: `[rows, comments]`. A row is `[kind, value, start, end, number of parts]`, in post-order.
 Summary = list[list[list[Any]]]
 
+T = TypeVar("T")
 #: Enough for the deepest file that is within the stated limits.
 RECURSION_LIMIT = 6000
 
@@ -37,6 +39,8 @@ _CLASSES: dict[str, type[Node]] = {
     "is_either": n.OrPattern, "is_sequence": n.SequencePattern, "is_mapping": n.MappingPattern,
     "is_class": n.ClassPattern,
 }  # fmt: skip
+#: The commonest of those whose parts are all there, and are all nodes.
+_FLAT = {n.Name, n.Bind, n.Const, n.Attribute, n.Call, n.Keyword, n.Block, n.Index, n.Pair, n.Do}
 _ORDER = attrgetter("order")
 
 
@@ -52,25 +56,42 @@ class Tree:
         rows, self._comments = summary
         self.nodes: list[Node] = []
         self._by_class: dict[type, list[Any]] = defaultdict(list)
+        #: Answers about its nodes, which `remembered` keeps for as long as the tree lives.
+        self.answers: dict[object, dict[Any, Any]] = defaultdict(dict)
+        self.root = self._build(rows)
+        self.root.parent = self.root.scope = self.root
+        for node in reversed(self.nodes):
+            outer = node.parent
+            is_body = type(node) is n.Block and isinstance(outer, n.Scope)
+            node.scope = outer if is_body else outer.scope  # type: ignore[assignment]
+
+    def _build(self, rows: list[list[Any]]) -> n.Module:
+        nodes, by_class = self.nodes, self._by_class
         stack: list[Any] = []
+        nothing: list[Any] = []
         for kind, value, start, end, count in rows:
-            parts = stack[len(stack) - count :]
-            del stack[len(stack) - count :]
-            if kind in ("none", "group"):
+            parts = nothing
+            if count:
+                parts = stack[-count:]
+                del stack[-count:]
+            cls = _CLASSES.get(kind)
+            if cls is None:
                 stack.append(parts if kind == "group" else None)
                 continue
-            node = _CLASSES[kind]()
-            node.tree, node.start, node.end, node.order = self, start, end, len(self.nodes)
-            node.kids = kids = _flattened(parts) if parts else parts
-            node.first = kids[0].first if kids else node.order
-            for kid in kids:
-                kid.parent = node
+            node = cls()
+            node.tree, node.start, node.end = self, start, end
+            node.order = node.first = len(nodes)
+            node.kids = kids = parts if cls in _FLAT else _flattened(parts)
+            if kids:
+                node.first = kids[0].first
+                for kid in kids:
+                    kid.parent = node
             node.fill(value, parts)
             stack.append(node)
-            self.nodes.append(node)
-            self._by_class[type(node)].append(node)
-        self.root: n.Module = stack[0]
-        self.root.parent = self.root
+            nodes.append(node)
+            by_class[cls].append(node)
+        root: n.Module = stack[0]
+        return root
 
     def all(self, kind: type[N]) -> list[N]:
         """In post-order."""
@@ -87,17 +108,28 @@ class Tree:
     def _by_word(self) -> dict[str, list[Node]]:
         groups: dict[str, list[Node]] = defaultdict(list)
         for node in self.nodes:
-            if isinstance(node, n.Named | n.Const) and isinstance(word := node.label, str):
-                groups[word].append(node)
+            if isinstance(node, n.Named):
+                groups[node.name].append(node)
+            elif type(node) is n.Const and type(node.value) is str:
+                groups[node.value].append(node)
         return groups
+
+    @property
+    def words(self) -> Iterable[str]:
+        return self._by_word.keys()
 
     def named(self, kind: type[N], word: str) -> list[N]:
         """The names, attributes, strings, calls, definitions or keywords that spell `word`."""
         return [node for node in self._by_word.get(word, ()) if isinstance(node, kind)]
 
+    def named_between(self, kind: type[N], word: str, first: int, last: int) -> list[N]:
+        found = self._by_word.get(word, [])
+        near = found[bisect_left(found, first, key=_ORDER) : bisect_right(found, last, key=_ORDER)]
+        return [node for node in near if isinstance(node, kind)]
+
     def spells(self, *words: str) -> bool:
         """Whether the code, comments and docstrings apart, has one of these as a name or string."""
-        return any(word in self._by_word for word in words)
+        return not self._by_word.keys().isdisjoint(words)
 
     @cached_property
     def _line_starts(self) -> list[int]:
@@ -117,9 +149,13 @@ class Tree:
         starts = self._line_starts
         offset = starts[min(line, len(starts)) - 1] + column - 1
         path: list[Node] = [self.root]
-        while inner := [kid for kid in path[-1].kids if kid.start <= offset < kid.end]:
+        while True:
+            kids = path[-1].kids
+            if type(path[-1]) is n.Block:  # It can be long, and its statements do not overlap.
+                kids = kids[: bisect_right(kids, offset, key=attrgetter("start"))][-1:]
+            if not (inner := [kid for kid in kids if kid.start <= offset < kid.end]):
+                return path
             path.append(inner[-1])
-        return path
 
     def node_at(self, at: Location) -> Node:
         """The smallest node that covers a stretch."""
@@ -127,19 +163,23 @@ class Tree:
         end = at.end_line, at.end_column
         return next((node for node in around[::-1] if self._position(node.end) >= end), self.root)
 
+    def around(self, kind: type[N], at: Location) -> list[N]:
+        """The nodes of one class that hold a place, outermost first."""
+        return [node for node in self._nodes_at(at.line, at.column) if isinstance(node, kind)]
+
     def statement_lines(self, line: int, column: int) -> range:
         """The lines of the innermost statement at a place; its header, if it has a body."""
         statements = [
             node
             for node in self._nodes_at(line, column)
-            if isinstance(node, n.Arm | n.Handler | n.Case)
+            if isinstance(node, (n.Arm, n.Handler, n.Case))
             or (isinstance(node.parent, n.Block) and node.scope.name != "<lambda>")
         ]
         if not statements:
             return range(line, line + 1)
         statement = statements[-1]
         end = statement.end
-        bodies = [kid for kid in statement.kids if isinstance(kid, n.Block | n.Case)]
+        bodies = [kid for kid in statement.kids if isinstance(kid, (n.Block, n.Case))]
         if bodies:
             header = [kid.end for kid in statement.kids if kid.order < bodies[0].first]
             end = self._colon_after(max(header, default=statement.start))
@@ -151,7 +191,20 @@ class Tree:
 
     def enclosing_name(self, line: int, column: int) -> str:
         nodes = self._nodes_at(line, column)
-        return ".".join(node.name for node in nodes if isinstance(node, n.Function | n.Class))
+        return ".".join(node.name for node in nodes if isinstance(node, (n.Function, n.Class)))
+
+
+def remembered(question: Callable[[Node], T]) -> Callable[[Node], T]:
+    """Works an answer out once for each node. Callers must not change it."""
+
+    @wraps(question)
+    def ask(node: Node) -> T:
+        answers: dict[Node, T] = node.tree.answers[question]
+        if node not in answers:
+            answers[node] = question(node)
+        return answers[node]
+
+    return ask
 
 
 def _flattened(parts: list[Any]) -> list[Node]:

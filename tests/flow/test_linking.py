@@ -5,7 +5,8 @@ import pytest
 from lint_thinking.flow.build import build_graph
 from lint_thinking.flow.cells import Grade
 from lint_thinking.flow.program import Program
-from lint_thinking.flow.trace import Rules, State, forward
+from lint_thinking.flow.solver import forward
+from lint_thinking.flow.states import Rules, State
 from lint_thinking.syntax.fields import ITEM
 from tests.graphs import calls, linked, parsed
 

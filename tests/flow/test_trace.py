@@ -4,9 +4,10 @@ import random
 
 import pytest
 
-from lint_thinking.flow import trace as solver
+from lint_thinking.flow import solver
 from lint_thinking.flow.cells import Grade, Op
-from lint_thinking.flow.trace import Rules, State, backward, forward
+from lint_thinking.flow.solver import backward, forward
+from lint_thinking.flow.states import Rules, State
 from lint_thinking.flow.worklist import Worklist
 from lint_thinking.syntax.fields import ITEM
 from lint_thinking.syntax.nodes import Name, Node
@@ -172,8 +173,8 @@ def test_the_order_of_work_changes_nothing(seed, monkeypatch):
         return there.states, there.changed_states, back.states, way.states, trails
 
     def take_any(self):
-        self.items.rotate(chance.randrange(len(self.items)))
-        return self.items.pop()
+        self.rotate(chance.randrange(len(self)))
+        return self.pop()
 
     expected, chance = answers(), random.Random(seed)
     monkeypatch.setattr(Worklist, "take", take_any)

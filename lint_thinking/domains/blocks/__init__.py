@@ -30,10 +30,12 @@ def judge(
 ) -> None:
     """Adds to `facts.filters` and `facts.handlings`."""
     scene = Scene(graph, calls, replies)
+    known = {(each.kind, each.at) for each in facts.handlings}
     for found in (found for each in _JUDGES for found in each(scene)):
         if found.at.path not in graph.program.own:
             continue
         if isinstance(found, Filter):
             facts.filters.append(found)
-        elif all((found.kind, found.at) != (old.kind, old.at) for old in facts.handlings):
+        elif (found.kind, found.at) not in known:
+            known.add((found.kind, found.at))
             facts.handlings.append(found)

@@ -81,7 +81,7 @@ def _spellings(scene: Scene, node: Node) -> list[Node]:
             inner = assigned(made[0])
         else:
             continue
-        if isinstance(inner, n.Name | n.Attribute | n.Index | n.Call | n.BoolOp) and len(found) < 6:
+        if isinstance(inner, (n.Name, n.Attribute, n.Index, n.Call, n.BoolOp)) and len(found) < 6:
             found.append(inner)
     return found
 

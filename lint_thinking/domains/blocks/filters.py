@@ -11,7 +11,7 @@ from lint_thinking.facts.replies import Filter
 from lint_thinking.facts.request import Request
 from lint_thinking.flow.cells import Op
 from lint_thinking.flow.conditions import Trial, field_read
-from lint_thinking.flow.trace import State
+from lint_thinking.flow.states import State
 from lint_thinking.map.blocks import EMPTY, OPTIONAL, REDACTED, TEXT, THINKING, TOOL_USE, own_kind
 from lint_thinking.map.replies import BLOCK, CONTENT, REPLY, SIGNATURE, start_of
 from lint_thinking.map.routes import ApiCall, lookups
@@ -190,14 +190,14 @@ def _is_copied(scene: Scene, blocks: Node) -> bool:
         copy = scene.sieves.of(parent.target)
         return all(any(map(_is_whole, copy.uses(kind))) for kind in (THINKING, REDACTED, TOOL_USE))
     is_copy = isinstance(parent, n.Call) and parent.name in ("list", "tuple", "deepcopy")
-    return isinstance(parent.parent if is_copy else parent, n.Pair | n.Keyword)
+    return isinstance(parent.parent if is_copy else parent, (n.Pair, n.Keyword))
 
 
 def _leads_to(scene: Scene, cell: object, sieve: Sieve) -> bool:
     """Whether the list is only wrapped up on its way to the sieve."""
     trace = scene.fresh
     ways = trace.leading_to(scene.holding(sieve.subject, BLOCK))
-    return any(state.cell is cell for _, state in ways.before)
+    return any(state.cell is cell for state in ways.reached)
 
 
 def _is_passed_for_replay(scene: Scene, sieve: Sieve, uses: list[Use]) -> bool | None:
@@ -215,7 +215,7 @@ def _is_passed_for_replay(scene: Scene, sieve: Sieve, uses: list[Use]) -> bool |
     stored = any(map(_is_content, holders))
     allows = len(beside) == 2 and bool(sieve.keeping(THINKING))
     if not stored and not allows:
-        loose = holders and all(isinstance(h.parent, n.Return | n.Assign) for h in holders)
+        loose = holders and all(isinstance(h.parent, (n.Return, n.Assign)) for h in holders)
         return False if loose else None
     if allows and not stored and holders and not any(map(_is_handed_on, holders)):
         return any(_goes_to_a_parser(scene, holder) for holder in holders) or None
@@ -251,7 +251,7 @@ def _is_content(node: Node) -> bool:
     if isinstance(parent, n.Assign):
         return node is parent.value and _key_of(parent.targets[0]) == "content"
     key = parent.key.label if isinstance(parent, n.Pair) else n.last_name(parent)
-    return isinstance(parent, n.Pair | n.Keyword) and key == "content"
+    return isinstance(parent, (n.Pair, n.Keyword)) and key == "content"
 
 
 def _key_of(node: Node) -> str:
@@ -262,7 +262,7 @@ def _is_handed_on(node: Node) -> bool:
     parent = node.parent
     if isinstance(parent, n.Assign):
         return node is parent.value and not isinstance(parent.targets[0], n.Bind)
-    return isinstance(parent, n.Pair | n.Keyword | n.Return | n.Tuple)
+    return isinstance(parent, (n.Pair, n.Keyword, n.Return, n.Tuple))
 
 
 def _optional_types(request: Request) -> Iterator[str]:
@@ -323,7 +323,7 @@ def _has_no_type_for_redacted(scene: Scene, sieve: Sieve, test: Node, keeps: boo
         return True
     if any(b.kind == REDACTED and not b.wire for b in scene.built):
         return False
-    spelt = any(tree.spells(REDACTED, "redactedContent") for tree in graph.program.trees)
+    spelt = graph.program.spells(REDACTED, "redactedContent")
     return spelt or not keeps or any(map(_is_whole, sieve.keeping(THINKING)))
 
 
@@ -382,9 +382,9 @@ def _first_difference(one: Trial, other: Trial) -> Node | None:
 
 def _is_test(node: Node) -> bool:
     parent = node.parent
-    if isinstance(node, n.Compare | n.Not) or n.last_name(node) in ("isinstance", "hasattr"):
-        return isinstance(node, n.Compare | n.Not | n.Call)
-    in_test = isinstance(parent, n.BoolOp) and not isinstance(parent.parent, n.Assign | n.Keyword)
+    if isinstance(node, (n.Compare, n.Not)) or n.last_name(node) in ("isinstance", "hasattr"):
+        return isinstance(node, (n.Compare, n.Not, n.Call))
+    in_test = isinstance(parent, n.BoolOp) and not isinstance(parent.parent, (n.Assign, n.Keyword))
     in_clause = isinstance(parent, n.Clause) and node in parent.conditions
     is_plain = not isinstance(node, n.BoolOp)
     return is_plain and (in_test or in_clause or getattr(parent, "test", None) is node)

@@ -9,7 +9,7 @@ from lint_thinking.domains.blocks.scene import Scene
 from lint_thinking.facts.replies import Handling
 from lint_thinking.flow.cells import Op
 from lint_thinking.flow.conditions import field_read
-from lint_thinking.flow.trace import State
+from lint_thinking.flow.states import State
 from lint_thinking.map.blocks import TEXT, THINKING
 from lint_thinking.map.replies import BLOCK, CONTENT
 from lint_thinking.map.sieves import is_tested
@@ -29,7 +29,7 @@ def taken_for_text(scene: Scene) -> Iterator[Handling]:
         if not isinstance(content, Node) or not isinstance(block, Node):
             continue
         seen.add(block)
-        every = isinstance(edge.node, n.For | n.Clause) and edge.key == ITEM
+        every = isinstance(edge.node, (n.For, n.Clause)) and edge.key == ITEM
         first = edge.key.isdigit() or _is_first(edge.node, block)
         if not (first or every) or _is_cut(scene, content):
             continue
@@ -72,7 +72,7 @@ def _text_reads(scene: Scene, block: Node, loop: Node | None) -> list[Node]:
             continue
         if not scene.sieves.of(holder).may_run(THINKING, node) or _is_provided_for(scene, node):
             continue
-        if isinstance(loop, n.For | n.Clause):
+        if isinstance(loop, (n.For, n.Clause)):
             unchecked = node in extent(loop) and not conditions(node, extent(loop))
             tried = node.enclosing(n.Try) or node.enclosing(n.With)
             if not unchecked or isinstance(node, n.Call) or (tried and tried in extent(loop)):

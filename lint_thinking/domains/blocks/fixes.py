@@ -32,7 +32,7 @@ def widening(scene: Scene, sieve: Sieve, test: Node) -> Fix | None:
             return None  # Brackets or a comment stand in between.
         at = around.tree.locate(around.left.end, literal.end)
         return Fix(title, True, (Replacement(at, f" {sign} ({literal.text}, {twin})"),))
-    if isinstance(around, n.Display | n.ValuePattern):
+    if isinstance(around, (n.Display, n.ValuePattern)):
         joint = ", " if isinstance(around, n.Display) else " | "
         return Fix(title, True, (Replacement(literal.at, f"{literal.text}{joint}{twin}"),))
     return None

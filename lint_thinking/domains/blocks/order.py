@@ -9,7 +9,8 @@ from lint_thinking.domains.blocks.scene import Scene
 from lint_thinking.facts.replies import Handling
 from lint_thinking.flow.cells import Path
 from lint_thinking.flow.mutations import mutations
-from lint_thinking.flow.trace import State, Trace
+from lint_thinking.flow.states import State
+from lint_thinking.flow.trace import Trace
 from lint_thinking.map.blocks import TEXT, THINKING, THINKING_FIELD, TOOL_USE
 from lint_thinking.map.replies import BLOCK, CONTENT, SIGNATURE
 from lint_thinking.map.sieves import Sieve, Use
@@ -83,7 +84,7 @@ def _is_joined(use: Use) -> bool:
 def _is_overwritten(scene: Scene, use: Use, loop: Node) -> bool:
     statement = use.top.statement
     target = root = statement.kids[0]
-    if not isinstance(statement, n.Assign | n.Augment) or not isinstance(loop, n.For):
+    if not isinstance(statement, (n.Assign, n.Augment)) or not isinstance(loop, n.For):
         return False
     if isinstance(statement, n.Augment) and not use.member:
         return False
@@ -100,7 +101,7 @@ def _is_overwritten(scene: Scene, use: Use, loop: Node) -> bool:
 
 
 def _is_test_of_buffer(name: Node) -> bool:
-    return isinstance(name.parent, n.Compare | n.Not | n.Arm)
+    return isinstance(name.parent, (n.Compare, n.Not, n.Arm))
 
 
 def _sorting(scene: Scene, node: Node) -> Node | None:

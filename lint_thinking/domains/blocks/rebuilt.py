@@ -10,7 +10,7 @@ from lint_thinking.facts.replies import Handling, HandlingKind
 from lint_thinking.facts.request import Request
 from lint_thinking.flow.conditions import field_read
 from lint_thinking.flow.constants import literals
-from lint_thinking.flow.trace import State
+from lint_thinking.flow.states import State
 from lint_thinking.map.blocks import THINKING, UNSIGNED
 from lint_thinking.map.replies import BLOCK, TAKEN
 from lint_thinking.map.routes import lookups
@@ -72,7 +72,7 @@ def _signature_fault(scene: Scene, block: Built) -> str | None:
         )
         dropped = scene.receivers(block.node) and not scene.gets_to(trace)
         return None if filled or dropped else "with no signature"
-    fixed = isinstance(given, n.Const | n.Text) or _is_global(scene, given)
+    fixed = isinstance(given, (n.Const, n.Text)) or _is_global(scene, given)
     if not fixed or any(c.value == "signature_delta" for c in scope.find(n.Const)):
         return None
     values = {"made up"} if isinstance(given, n.Text) else literals(scene.graph, given)
@@ -86,7 +86,7 @@ def _is_global(scene: Scene, node: Node) -> bool:
 
 
 def _rewrites(value: Node) -> bool:
-    if isinstance(value, n.Binary | n.Text | n.IfExp):
+    if isinstance(value, (n.Binary, n.Text, n.IfExp)):
         return any(map(_rewrites, value.kids))
     return isinstance(value, n.Slice) or (isinstance(value, n.Call) and value.name in _EDITING)
 

@@ -68,6 +68,6 @@ def _outlasts_a_turn(name: str, site: Node) -> bool:
     first = next((each for each in scope.own(n.Bind) if each.name == name), None)
     if first is None or any(each.name == name for each in parameters):
         return True
-    is_shared = isinstance(first.statement.kids[-1], n.Name | n.Attribute | n.Index)
+    is_shared = isinstance(first.statement.kids[-1], (n.Name, n.Attribute, n.Index))
     is_read = any(each.name == name for each in scope.own(n.Name) if not each.enclosing(n.Handler))
     return is_shared or (is_read and any(first not in loop for loop in turns))

@@ -131,7 +131,7 @@ def _drops_thinking(
     """The statement of the handler that strips thinking or switches it off."""
     filters = [f.node for f in scene.replies.thinking_filters]
     for statement in sorted(codes[0].walk(), key=lambda each: each.order):
-        if not isinstance(statement, n.Do | n.Assign | n.Delete | n.Return | n.For):
+        if not isinstance(statement, (n.Do, n.Assign, n.Delete, n.Return, n.For)):
             continue
         parts = [part for part in scene.helpers(statement) if part is statement or part in codes]
         if any(node in part for part in parts for node in filters):
@@ -154,7 +154,7 @@ def _is_off(value: Node | None) -> bool:
 
 
 def _switches_off(node: Node) -> bool:
-    if isinstance(node, n.Keyword | n.Pair):
+    if isinstance(node, (n.Keyword, n.Pair)):
         key = node.name if isinstance(node, n.Keyword) else node.key.label
         return key == THINKING and _is_off(node.value)
     writes = [write for write in writes_through(node) if write.key == THINKING]
@@ -168,7 +168,7 @@ def _is_switch(scene: Scene, statement: n.Assign, function: Node) -> bool:
         return False
     for code in scene.helpers(function, 1):
         reads = [x for x in code.walk() if x.form == flag.form and not is_target(x)]
-        words = (x for x in code.tree.named(Node, THINKING) if x in code)
+        words = code.named(Node, THINKING)
         keys = [
             x
             for x in words
@@ -202,7 +202,7 @@ def _caller_reports(code: Node) -> bool:
         arm = read.enclosing(n.Arm)
         if arm and arm.test and read in arm.test and _reports(arm.body, arm.body.kids[0], []):
             return True
-        if isinstance(read.parent, n.Tuple | n.Keyword | n.Pair) and read.enclosing(n.Return):
+        if isinstance(read.parent, (n.Tuple, n.Keyword, n.Pair)) and read.enclosing(n.Return):
             return True
     return False
 
@@ -214,7 +214,7 @@ def _is_same_body(code: Node, site: Node, resends: list[n.Call]) -> bool:
     if any(not REPORTS.fullmatch(c.name) and c.name not in ("sleep", "str", "min") for c in others):
         return False
     names = {name.name for name in site.find(n.Name)}
-    changes = (s.kids[0] for s in code.walk() if isinstance(s, n.Assign | n.Augment | n.Delete))
+    changes = (s.kids[0] for s in code.walk() if isinstance(s, (n.Assign, n.Augment, n.Delete)))
     if any(n.last_name(target.walk()[0]) in names for target in changes):
         return False
     if resends:

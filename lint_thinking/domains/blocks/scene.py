@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
-from collections import deque
+from collections import defaultdict, deque
 from collections.abc import Iterable
-from functools import cached_property
+from functools import cache, cached_property
 
 from lint_thinking.domains.blocks.built import COPIED, Built, built_blocks
 from lint_thinking.facts.request import Request
+from lint_thinking.findings import Location
 from lint_thinking.flow.cells import Cell, Edge, Op, Path
 from lint_thinking.flow.graph import Graph
-from lint_thinking.flow.trace import Rules, State, Trace, forward, paths_match
+from lint_thinking.flow.solver import forward
+from lint_thinking.flow.states import Rules, State, paths_match
+from lint_thinking.flow.trace import Trace
 from lint_thinking.map.blocks import EMPTY, REDACTED, TEXT, THINKING, TOOL_USE, names_claude
 from lint_thinking.map.replies import (
     BLOCK,
@@ -23,6 +26,7 @@ from lint_thinking.map.replies import (
     start_of,
 )
 from lint_thinking.map.routes import ApiCall
+from lint_thinking.map.routes.call import calls_by_scope
 from lint_thinking.map.sieves import Sieve
 from lint_thinking.syntax import nodes as n
 from lint_thinking.syntax.fields import ANY, ITEM, entries_of, is_target
@@ -49,6 +53,9 @@ class Scene:
         self.all_calls = calls
         self.calls = [call for call, requests in calls.items() if requests]
         self.built: list[Built] = list(built_blocks(graph))
+        self._numbers = {call: number for number, call in enumerate(calls)}
+        self._calls_in = calls_by_scope(calls)
+        self._sites_in = cache(self._calls_from)
         self._kinds_sent: set[tuple[ApiCall, str]] = set()
         self._carrying: dict[str, Trace] = {}
         self._origins: dict[tuple[Node, tuple[str, ...]], list[ApiCall]] = {}
@@ -58,12 +65,18 @@ class Scene:
 
     def asked(self, calls: list[ApiCall], read: Node) -> tuple[Request, ...]:
         """Leaves out the models that only other callers of a shared wrapper ask for."""
-        scopes, sites = {call.site.scope for call in calls}, set()
-        for _ in range(_CALLER_DEPTH):
-            links = [link for scope in scopes - {read.scope} for link in self.graph.callers(scope)]
-            sites |= {link.site.at for link in links if link.site.scope is read.scope}
-            scopes = {link.site.scope for link in links}
+        sites = self._sites_in(frozenset(call.site.scope for call in calls)).get(read.scope)
         return tuple(r for r in self.requests(calls) if not sites or not sites <= r.not_through)
+
+    def _calls_from(self, senders: frozenset[Node]) -> dict[Node, set[Location]]:
+        """By function, its calls that lead to one of `senders`."""
+        found: dict[Node, set[Location]] = defaultdict(set)
+        for _ in range(_CALLER_DEPTH):
+            links = [link for scope in senders for link in self.graph.callers(scope)]
+            for site in (link.site for link in links if link.site.scope is not link.function):
+                found[site.scope].add(site.at)
+            senders = frozenset(link.site.scope for link in links)
+        return found
 
     def built_in(self, codes: Iterable[Node], kind: str) -> list[Built]:
         return [b for code in codes for b in self.built if b.kind == kind and b.node in code]
@@ -97,7 +110,7 @@ class Scene:
             for call in self.calls:
                 arrivals = self._arrivals(trace, call)
                 self._kinds_sent.update([(call, kind)] if arrivals else [])
-                states = (s for _, s in trace.leading_to(arrivals).before)
+                states = trace.leading_to(arrivals).reached
                 ways[call].update(
                     (s.cell, (*s.path, ITEM) if s.tag == CONTENT else s.path)
                     for s in states
@@ -121,8 +134,18 @@ class Scene:
 
     def receivers(self, *nodes: Node) -> list[ApiCall]:
         """The requests that these blocks, or lists of blocks, go into."""
-        keys = [(node, path) for node in nodes for path in ((), (ITEM,))]
-        return [call for call, way in self._ways.items() if not way.isdisjoint(keys)]
+        return self._in_order(call for node in nodes for call in self._receivers.get(node, ()))
+
+    @cached_property
+    def _receivers(self) -> dict[Cell, list[ApiCall]]:
+        found = defaultdict(list)
+        for call, way in self._ways.items():
+            for cell in (cell for cell, path in way if path in ((), (ITEM,))):
+                found[cell].append(call)
+        return found
+
+    def _in_order(self, calls: Iterable[ApiCall]) -> list[ApiCall]:
+        return sorted(set(calls), key=self._numbers.__getitem__)
 
     def changes_reach(self, block: Node, key: str) -> list[ApiCall]:
         """The requests that see a change to a member of this very object."""
@@ -204,13 +227,13 @@ class Scene:
 
     def is_given(self, key: str) -> bool:
         """Whether any dict or message in the project is given this key."""
-        words = (word for tree in self.graph.program.trees for word in tree.named(Node, key))
+        words = self.graph.program.named(Node, key)
         return any(
             "role" in entries_of(word.parent)
             if isinstance(word, n.Keyword)
             else is_target(word) or is_target(word.parent) or _is_key(word)
             for word in words
-            if not isinstance(word, n.Name | n.Bind | n.Parameter)
+            if not isinstance(word, (n.Name, n.Bind, n.Parameter))
         )
 
     def holding(self, cell: Cell, *tags: str) -> list[State]:
@@ -230,7 +253,7 @@ class Scene:
         """The calls in the same function, or else the same class, or else the same file."""
         scope = node.scope
         while True:
-            found = [c for c in self.all_calls if c.anchor in scope or c.site in scope]
+            found = self._calls_in.get(scope, [])
             if found or isinstance(scope, n.Module):
                 return found
             scope = scope.scope
@@ -239,7 +262,7 @@ class Scene:
         """Whether it belongs to another vendor's adapter, and has no request to Claude by it."""
         scope = node if isinstance(node, n.Scope) else node.scope
         while not isinstance(scope, n.Module):
-            if any(call.anchor in scope for call in self.calls):
+            if any(self.all_calls[c] and c.anchor in scope for c in self._calls_in.get(scope, ())):
                 return False
             if (
                 isinstance(scope, n.Function)
@@ -278,7 +301,7 @@ class Scene:
 
 def _signs_otherwise(function: n.Function) -> bool:
     """Whether it takes its signatures from another vendor's reasoning items."""
-    return any(word in function for word in function.tree.named(Node, "encrypted_content"))
+    return bool(function.named(Node, "encrypted_content"))
 
 
 def _is_key(word: Node) -> bool:

@@ -13,7 +13,8 @@ from lint_thinking.facts.request import Marker, Request
 from lint_thinking.findings import Related
 from lint_thinking.flow.cells import Edge, Op, Path
 from lint_thinking.flow.conditions import field_read
-from lint_thinking.flow.trace import NEAR, State, forward
+from lint_thinking.flow.solver import forward
+from lint_thinking.flow.states import NEAR, State
 from lint_thinking.map.blocks import THINKING
 from lint_thinking.map.replies import BLOCK, REPLY
 from lint_thinking.map.routes import ApiCall, lookups
@@ -77,10 +78,9 @@ def _thinking_reads(scene: Scene) -> Iterator[Node]:
 
 def _never_sets_display(scene: Scene, requests: tuple[Request, ...]) -> bool:
     """The project writes `thinking` itself, and has no word for asking for the text."""
-    trees = scene.graph.program.trees
-    if any(tree.spells("summarized") for tree in trees):
+    if scene.graph.program.spells("summarized"):
         return False
-    return any(tree.spells("adaptive", "budget_tokens") for tree in trees) or any(
+    return scene.graph.program.spells("adaptive", "budget_tokens") or any(
         c.value is Marker.OBJECT for request in requests for c in request.choices(THINKING)
     )
 
@@ -94,7 +94,7 @@ def _way_to_user(scene: Scene, read: Node) -> list[Related] | None:
         if len(after.path) > 2 or edge.receives or _stands_in(before.cell):
             return None
         if edge.op in (Op.DERIVE, Op.PASS):
-            formats = isinstance(node, n.Text | n.Binary) or _FORMATTING.fullmatch(
+            formats = isinstance(node, (n.Text, n.Binary)) or _FORMATTING.fullmatch(
                 n.last_name(node)
             )
             is_text = before.path in ((), (ITEM,)) or isinstance(node, n.Text)
@@ -116,7 +116,7 @@ def _way_to_user(scene: Scene, read: Node) -> list[Related] | None:
         for state, node in held
         for maker in [lookups.handed_to(node) or node.parent]
         if not state.path and (_tags(maker) or _ABOUT_THINKING.search(n.last_name(maker)))
-        if isinstance(maker, n.Call | n.Tuple | n.Pair) and not signature_among(entries_of(maker))
+        if isinstance(maker, (n.Call, n.Tuple, n.Pair)) and not signature_among(entries_of(maker))
     )
     ends += _displays(scene) if events else ()
     places = [end for end in ends if end not in read.statement][:6]
@@ -125,7 +125,7 @@ def _way_to_user(scene: Scene, read: Node) -> list[Related] | None:
 
 def _tags(maker: Node) -> bool:
     """`emit("thinking", text)`, `Event(kind=Kind.REASONING, ...)`, `ThinkingDelta(text)`"""
-    given = (kid.kids[-1] if isinstance(kid, n.Pair | n.Keyword) else kid for kid in maker.kids)
+    given = (kid.kids[-1] if isinstance(kid, (n.Pair, n.Keyword)) else kid for kid in maker.kids)
     words = (x.label for x in given if isinstance(x, n.Const) or n.last_name(x)[:1].isupper())
     return any(_ABOUT_THINKING.search(str(word)) for word in words)
 
@@ -134,7 +134,7 @@ def _shows(scene: Scene, node: Node, path: Path, read: Node) -> bool:
     graph, function = scene.graph, node.scope
     if is_tested(node) or len(path) > 1:
         return False
-    if isinstance(node.parent, n.Yield | n.Return) and isinstance(function, n.Function):
+    if isinstance(node.parent, (n.Yield, n.Return)) and isinstance(function, n.Function):
         takers = (n.last_name(lookups.handed_to(link.site)) for link in graph.callers(function))
         streams = isinstance(node.parent, n.Yield) and any(map(_STREAMING.fullmatch, takers))
         return streams or function.has_decorator("get", "post", "route")
@@ -165,7 +165,7 @@ def _writes_a_file(scene: Scene, call: n.Call) -> bool:
 
 def _displays(scene: Scene) -> Iterator[Node]:
     """The calls that put out a value which is called thinking, or was tested for being so."""
-    for statement in (each for tree in scene.graph.program.trees for each in tree.all(n.Do)):
+    for statement in scene.graph.program.all(n.Do):
         call = statement.value
         if not isinstance(call, n.Call) or (_tags(call) and scene.graph.callees(call)):
             continue
@@ -175,7 +175,7 @@ def _displays(scene: Scene) -> Iterator[Node]:
             node
             for argument in call.arguments
             for node in argument.walk()
-            if isinstance(node, n.Name | n.Attribute) and not called(node) and not is_tested(node)
+            if isinstance(node, (n.Name, n.Attribute)) and not called(node) and not is_tested(node)
             if not node.name.isupper() and tags.isdisjoint((node.form, node.parent.form))
         ]
         words = (x.label for code in (*tests, *values) for x in code.walk())
@@ -186,7 +186,7 @@ def _displays(scene: Scene) -> Iterator[Node]:
 
 def _affirmed(guard: Guard) -> list[Node]:
     """`kind == "thinking"` around the code, or `kind != "thinking"` to leave before it."""
-    if isinstance(guard.node, n.If | n.Match):
+    if isinstance(guard.node, (n.If, n.Match)):
         return [test for test in tests_of(guard) if test.label == "!="]
     return [test for test in tests_of(guard) if guard.holds and test.label != "!="]
 

@@ -31,7 +31,7 @@ _FINAL = ("get_final_message", "current_message_snapshot")
 
 def reads_of(scene: Scene, code: Node, key: str) -> list[tuple[Node, Node]]:
     """Each read of a key, with the object that it is read from."""
-    words = (w for w in code.tree.named(Node, key) if w in code)
+    words = code.named(Node, key)
     nodes = (w if isinstance(w, n.Attribute) else w.parent for w in words)
     reads = ((x, field_read(scene.graph, x)) for x in nodes if not is_target(x))
     return [(node, read.base) for node, read in reads if read and read.key == key]
@@ -46,7 +46,7 @@ def delta_reads(scene: Scene, tree: Tree, key: str) -> list[Node]:
         elif _is_given_events(scene, node) and not scene.holding(base, BLOCK):
             made = [base, *(lookups.sources(scene.graph, [(base, ())]))]
             parts = (x for code in (*conditions(node), *made) for x in code.walk())
-            words = {x.label for x in parts if not isinstance(x, n.Bind | n.Parameter)}
+            words = {x.label for x in parts if not isinstance(x, (n.Bind, n.Parameter))}
             is_delta = any((r := field_read(scene.graph, x)) and r.key == "delta" for x in made)
             is_converse = "reasoningContent" in words and "reasoningText" not in words
             if is_delta or is_converse or not words.isdisjoint(_DELTAS[key]):
@@ -115,7 +115,7 @@ def has_whole_blocks(scene: Scene, read: Node) -> bool:
     for final in (x for code in codes for x in code.walk() if n.last_name(x) in _FINAL):
         for use in (final, *lookups.uses(scene.graph, final)):
             taken = field_read(scene.graph, use.parent)
-            if (taken and taken.key == "content") or isinstance(use.parent, n.Return | n.Keyword):
+            if (taken and taken.key == "content") or isinstance(use.parent, (n.Return, n.Keyword)):
                 return True
     streams = [call for call in calls_read_at(scene, read) if call.method == "stream"]
     lists = scene.replies.of(streams).signature.states if streams else []
@@ -163,20 +163,20 @@ def _one_signature(scene: Scene, read: Node) -> Iterator[Handling]:
         callers = (link.site.scope for link in scene.graph.callers(buffer.scope))
         files = {buffer.tree, *(code.tree for each in callers for code in scene.helpers(each, 1))}
         roots = sorted((tree.root for tree in files), key=lambda root: root.position)
-        codes = [buffer.scope] if isinstance(buffer, n.Name | n.Bind) else roots
+        codes = [buffer.scope] if isinstance(buffer, (n.Name, n.Bind)) else roots
         others = [x for code in codes for x in _mentions(code, buffer) if x not in buffer.statement]
         taken = [x for x in others if _is_read(x) and not is_tested(x) and not is_logged(x)]
         loops = [extent(loop) for loop in loops_around(read)]
         if not taken:
             return
-        if isinstance(buffer, n.Name | n.Bind) and loops:
+        if isinstance(buffer, (n.Name, n.Bind)) and loops:
             others = [x for x in others if x in loops[0]]
             if not others or not any(x in loops[0] for x in taken):
                 what = "one signature is kept for a whole stream, so several blocks become one"
                 yield Handling("rearranged", buffer.statement.at, what, requests)
                 return
         resets = [x for x in others if not _is_read(x) and x.scope.name != "__init__"]
-        if grows and not resets and (loops or not isinstance(buffer, n.Name | n.Bind)):
+        if grows and not resets and (loops or not isinstance(buffer, (n.Name, n.Bind))):
             what = "the signature is never cleared, so a second block gets two joined together"
             yield Handling("unsigned", taken[0].at, what, requests)
 
@@ -187,13 +187,13 @@ def _buffer_of(scene: Scene, value: Node) -> tuple[Node, bool] | None:
     target = statement.kids[0]
     if isinstance(target, n.Call) and target.name == "append" and value is target.argument(0):
         target, grows = target.receiver or target, True
-    elif isinstance(statement, n.Assign | n.Augment) and value not in target:
+    elif isinstance(statement, (n.Assign, n.Augment)) and value not in target:
         grows = isinstance(statement, n.Augment) or len(_mentions(statement, target)) > 1
         if not grows and value is not statement.value and type(value.parent) is not n.BoolOp:
             return None
     else:
         return None
-    if isinstance(target, n.Name | n.Bind):
+    if isinstance(target, (n.Name, n.Bind)):
         loops = loops_around(target)
         bindings = scene.graph.scopes.defined(target.scope, target.name)
         outside = loops and any(b not in extent(loops[0]) for b in bindings)
@@ -211,10 +211,10 @@ def _buffer_of(scene: Scene, value: Node) -> tuple[Node, bool] | None:
 
 
 def _mentions(code: Node, buffer: Node) -> list[Node]:
-    if isinstance(buffer, n.Name | n.Bind):
+    if isinstance(buffer, (n.Name, n.Bind)):
         return [x for x in code.walk() if type(x) in (n.Name, n.Bind) and x.label == buffer.name]
     key = read.key if (read := read_of(buffer)) else None
-    words = (x for x in code.walk() if isinstance(x, n.Const | n.Attribute) and x.label == key)
+    words = (x for x in code.walk() if isinstance(x, (n.Const, n.Attribute)) and x.label == key)
     found = (x if isinstance(x, n.Attribute) else x.parent for x in words)
     return [x for x in found if not isinstance(x, n.Pair)]
 

@@ -13,7 +13,7 @@ from lint_thinking.facts.replies import Handling
 from lint_thinking.flow.cells import node_of
 from lint_thinking.flow.conditions import field_read
 from lint_thinking.flow.library import FUNCTIONS
-from lint_thinking.flow.trace import State
+from lint_thinking.flow.states import State
 from lint_thinking.map.blocks import REDACTED, TEXT, THINKING, TOOL_USE
 from lint_thinking.map.replies import BLOCK, CALLS, COMPLETION, CONTENT, RAW, SIGNATURE, TAKEN
 from lint_thinking.map.routes import ApiCall, lookups
@@ -86,7 +86,7 @@ def _built(scene: Scene) -> Iterator[_Rebuilding]:
     for block in scene.built:
         node, members = block.node, block.members
         identity = members.get("id") or members.get("toolUseId") or members.get(ANY)
-        if block.kind != TOOL_USE or not identity or isinstance(identity, n.Const | n.Text):
+        if block.kind != TOOL_USE or not identity or isinstance(identity, (n.Const, n.Text)):
             continue
         origins = scene.origins(identity, TAKEN)
         receivers = scene.destinations(node, origins if "type" in members or block.wire else [])
@@ -120,8 +120,8 @@ def _passed(scene: Scene) -> Iterator[_Rebuilding]:
 
 def _parsed(scene: Scene) -> Iterator[_Rebuilding]:
     """With no converter in sight: calls are answered, and thinking gets no further than this."""
-    words = (w for tree in scene.graph.program.trees for w in tree.named(n.Const, "tool_result"))
-    made = (word.parent.parent for word in words if isinstance(word.parent, n.Pair | n.Keyword))
+    words = scene.graph.program.named(n.Const, "tool_result")
+    made = (word.parent.parent for word in words if isinstance(word.parent, (n.Pair, n.Keyword)))
     if scene.replays or not any("tool_use_id" in entries_of(result) for result in made):
         return
     for sieve in outermost(scene):
@@ -145,7 +145,7 @@ def _is_handed_out(scene: Scene, calls: list[ApiCall]) -> bool:
             if call and not scene.graph.callees(call) and not field_read(scene.graph, call):
                 if call.name not in FUNCTIONS and call.name not in LOGGING:
                     return True
-            elif isinstance(node.parent, n.Return | n.Yield) and not scene.graph.callers(
+            elif isinstance(node.parent, (n.Return, n.Yield)) and not scene.graph.callers(
                 node.scope
             ):
                 return True
@@ -228,7 +228,7 @@ def _are_replies_kept(scene: Scene, calls: list[ApiCall]) -> bool:
         return True
     for state in scene.fresh_from(calls).states:
         cell = state.cell
-        is_result = isinstance(cell, Node) and isinstance(cell.parent, n.Return | n.Yield)
+        is_result = isinstance(cell, Node) and isinstance(cell.parent, (n.Return, n.Yield))
         leaves = is_result and not graph.callers(node_of(cell).scope)
         if leaves or state.tag in (CONTENT, BLOCK, TAKEN, CALLS):
             return True
@@ -263,10 +263,9 @@ def _is_litellms(scene: Scene, made: Node) -> bool:
 def _chat_messages(scene: Scene) -> Iterator[_Rebuilding]:
     """Messages whose calls are one field, and whose thinking would have to be another."""
     gateways = [call for call in scene.calls if call.route in ("litellm", "langchain")]
-    trees = scene.graph.program.trees
-    words = [word for tree in trees for word in tree.named(Node, "tool_calls")]
+    words = scene.graph.program.named(Node, "tool_calls")
     # A converter of the project's own that looks for the field is as good as litellm's.
-    is_asked_for = any(tree.named(n.Const, _THINKING_BLOCKS) for tree in trees)
+    is_asked_for = bool(scene.graph.program.named(n.Const, _THINKING_BLOCKS))
     if not (gateways or is_asked_for) or scene.is_given(_THINKING_BLOCKS):
         return
     for node in filter(None, dict.fromkeys(_message_given(scene, word) for word in words)):

@@ -10,7 +10,8 @@ from lint_thinking.domains.sequence.positions import Position, position
 from lint_thinking.domains.sequence.wording import is_prose, marks_cache
 from lint_thinking.facts.conversation import Change
 from lint_thinking.flow.cells import Edge, Op, Place
-from lint_thinking.flow.trace import INGREDIENTS, NEAR, NEARBY, State, backward, forward
+from lint_thinking.flow.solver import backward, forward
+from lint_thinking.flow.states import INGREDIENTS, NEAR, NEARBY, State
 from lint_thinking.map.history import LIST, History
 from lint_thinking.map.messages import roles
 from lint_thinking.map.timing import Late
@@ -59,7 +60,7 @@ def added_to_copies(history: History) -> Iterator[tuple[Node, Node, bool]]:
                 for kid in joined.kids
                 if history.holds(getattr(kid, "value", kid) if isinstance(kid, n.Star) else kid)
             ]
-            if old or isinstance(joined, n.Augment | n.Call):
+            if old or isinstance(joined, (n.Augment, n.Call)):
                 yield message, joined, bool(old) and message.order < old[-1].first
         elif (
             isinstance(target, n.List)
@@ -72,7 +73,7 @@ def added_to_copies(history: History) -> Iterator[tuple[Node, Node, bool]]:
 def _lists_joined_behind(history: History) -> Iterator[tuple[Node, Node, bool]]:
     """`[*messages, *reminders()]`, `messages + reminders`"""
     for joined in history.way.nodes(LIST):
-        if not isinstance(joined, n.List | n.Binary) or history.rewrites.has(joined):
+        if not isinstance(joined, (n.List, n.Binary)) or history.rewrites.has(joined):
             continue
         starred = [kid.value for kid in joined.kids if isinstance(kid, n.Star)]
         parts = joined.kids if isinstance(joined, n.Binary) else starred
@@ -249,7 +250,7 @@ def _rounds_lost_with_a_copy(context: Context) -> Iterator[tuple[Node, Change]]:
 def _takes_replies_too(context: Context, code: Node) -> bool:
     """A list that replies are added to as well is a history of its own, and no passing copy."""
     target = code.receiver if isinstance(code, n.Call) else None
-    if target and any(h.stores and h.is_lasting(target) for h in context.history.others):
+    if target and context.history.is_another(target):
         return True
     uses = (use for use in code.scope.own(n.Name) if target and use.form == target.form)
     added = (write.value for use in uses for write in writes_through(use) if write.value)

@@ -8,7 +8,9 @@ from lint_thinking.domains.context import Context
 from lint_thinking.domains.sequence.parts import Part
 from lint_thinking.domains.sequence.positions import counted_from_the_end, counts_back
 from lint_thinking.flow.cells import Edge, Grade, Op, Place
-from lint_thinking.flow.trace import INGREDIENTS, State, Trace, backward
+from lint_thinking.flow.solver import backward
+from lint_thinking.flow.states import INGREDIENTS, State
+from lint_thinking.flow.trace import Trace
 from lint_thinking.map.history import LIST
 from lint_thinking.syntax.nodes import Binary, Call, Compare, Index, Node, Slice
 

@@ -8,7 +8,8 @@ from functools import partial
 from lint_thinking.domains.context import Context
 from lint_thinking.facts.conversation import Change
 from lint_thinking.flow.cells import Edge, Op, Place, node_of
-from lint_thinking.flow.trace import NEAR, State, backward, forward
+from lint_thinking.flow.solver import backward, forward
+from lint_thinking.flow.states import NEAR, State
 from lint_thinking.map.messages import roles, written_role
 from lint_thinking.map.wording import note, quoted
 from lint_thinking.syntax import nodes as n
@@ -44,7 +45,7 @@ def _into_fields(context: Context, state: State, edge: Edge, following: State) -
     if context.history.lasting.has(cell) or (edge.crossing and not returns) or edge.op is Op.PASS:
         return None
     if isinstance(cell, Place) and cell.is_shared:
-        return following._replace(tag=True) if cell.kind == "field" else None
+        return following.tagged(True) if cell.kind == "field" else None
     return following
 
 
@@ -56,7 +57,7 @@ def through_a_kept_name(context: Context, alters: Callable[[Write], bool]) -> It
         sends = context.timing.sends.get(name.scope, ())
         flow, bindings = graph.scopes.flow(name.scope), graph.scopes.reaching(name)
         uses = (
-            (u for u in name.tree.named(n.Name, name.name) if u.scope is name.scope)
+            (u for u in name.scope.named(n.Name, name.name) if u.scope is name.scope)
             if added and sends
             else ()
         )

@@ -7,7 +7,9 @@ from collections.abc import Iterator
 from lint_thinking.domains.context import Context
 from lint_thinking.facts.conversation import Change
 from lint_thinking.flow.cells import node_of
-from lint_thinking.flow.trace import INGREDIENTS, State, Trace, backward
+from lint_thinking.flow.solver import backward
+from lint_thinking.flow.states import INGREDIENTS, State
+from lint_thinking.flow.trace import Trace
 from lint_thinking.map.messages import written_role
 from lint_thinking.map.routes import ApiCall
 from lint_thinking.map.wording import note, quoted
@@ -53,8 +55,8 @@ def _kept_with_its_turns(context: Context, call: ApiCall) -> Iterator[Change]:
     ]
     for value in (each.value for each in replacements):
         parts = [kid.value if isinstance(kid, n.Star) else kid for kid in value.kids]
-        olds = (x for x in parts if isinstance(x, n.Name | n.Attribute) and history.is_lasting(x))
-        is_joined = isinstance(value, n.Display | n.Binary) and any(olds)
+        olds = (x for x in parts if isinstance(x, (n.Name, n.Attribute)) and history.is_lasting(x))
+        is_joined = isinstance(value, (n.Display, n.Binary)) and any(olds)
         if is_joined and summary.has(value) and all(w.action in _ADDING for w in writes):
             found += [value] * any(_is_summary(context, summary, part) for part in parts)
     for node in found:

@@ -15,7 +15,9 @@ from lint_thinking.facts.conversation import Change, Kind
 from lint_thinking.flow.cells import Edge, Op, Path, Place
 from lint_thinking.flow.conditions import holds
 from lint_thinking.flow.constants import literals
-from lint_thinking.flow.trace import NEAR, State, Trace, forward
+from lint_thinking.flow.solver import forward
+from lint_thinking.flow.states import NEAR, State
+from lint_thinking.flow.trace import Trace
 from lint_thinking.map.births import empties
 from lint_thinking.map.history import LIST
 from lint_thinking.map.messages import ASSISTANT, SYSTEM, USER
@@ -399,7 +401,7 @@ def _meets(upper: Node, lower: Node | None) -> bool:
 
 
 def _names_system(node: Node) -> bool:
-    word = node.label if isinstance(node, n.Const | n.Attribute | n.Name) else None
+    word = node.label if isinstance(node, (n.Const, n.Attribute, n.Name)) else None
     return word in ("system", "SYSTEM", "SystemMessage", "SystemTurn") and (
-        isinstance(node.parent, n.Compare | n.Display | n.Call) or isinstance(node, n.Const)
+        isinstance(node.parent, (n.Compare, n.Display, n.Call)) or isinstance(node, n.Const)
     )

@@ -87,18 +87,14 @@ class Edits:
         """The outermost `for` loop around a change that does not send, or else its own place."""
         at, tree = change.at, self._graph.program.tree(change.at.path)
         sends = [site for sites in self._timing.sends.values() for site in sites]
-        loops = (
-            (loop for loop in tree.all(n.For) if loop.at.line <= at.line <= loop.at.end_line)
-            if tree
-            else ()
-        )
-        return [at, *(loop for loop in loops if not any(site in loop for site in sends))][-1]
+        loops = tree.around(n.For, at) if tree else []
+        return next((loop for loop in loops if not any(site in loop for site in sends)), at)
 
     def _alters_content(self, write: Write) -> bool:
         graph, value = self._graph, write.value
         if write.action in ("setdefault", "sort", "reverse") or write.key in CACHE_MARKERS:
             return False
-        if isinstance(write.base, n.Bind) and not isinstance(value, n.List | n.Comprehension):
+        if isinstance(write.base, n.Bind) and not isinstance(value, (n.List, n.Comprehension)):
             return False  # `text += more` makes a new string.
         if write.action == "update" and value:
             keys = entries_of(value)
@@ -132,7 +128,7 @@ class Edits:
             or any(
                 each.node in loop
                 for loop in loops
-                if not write.value or isinstance(write.value, n.Name | n.BoolOp)
+                if not write.value or isinstance(write.value, (n.Name, n.BoolOp))
             )
             for each in self._context.thinking_filters
             if each.deliberate

@@ -12,7 +12,9 @@ from lint_thinking.facts.conversation import Change
 from lint_thinking.flow.cells import Edge, Op, Place
 from lint_thinking.flow.conditions import Trial
 from lint_thinking.flow.mutations import as_given, mutations
-from lint_thinking.flow.trace import EXACT, State, Trace, backward
+from lint_thinking.flow.solver import backward
+from lint_thinking.flow.states import EXACT, State
+from lint_thinking.flow.trace import Trace
 from lint_thinking.map.history import LIST
 from lint_thinking.map.messages import SYSTEM, USER, roles
 from lint_thinking.map.timing import Late
@@ -61,7 +63,7 @@ def _sources_of_system(context: Context, parts: Trace) -> Trace:
 
 def _in_loops(context: Context, parts: Trace, trace: Trace) -> Iterator[Node]:
     found: dict[Loop, Node] = {}
-    for use in dict.fromkeys(s.cell for s in trace.states if isinstance(s.cell, n.Name | n.Index)):
+    for use in dict.fromkeys(s.cell for s in trace.states if isinstance(s.cell, (n.Name, n.Index))):
         for loop in loops_around(use):
             code = extent(loop)
             taken = (
@@ -105,7 +107,7 @@ def _is_for_some_models(context: Context, node: Node) -> bool:
     sites = [link.site for link in context.timing.callers(node.scope)]
 
     def asks_the_model(code: Node) -> bool:
-        tests = (g.node for g in guards(code) if not isinstance(g.node, n.If | n.Match))
+        tests = (g.node for g in guards(code) if not isinstance(g.node, (n.If, n.Match)))
         plain = (
             t for t in tests if not (isinstance(t, n.Compare) and n.string_of(t.left) == "system")
         )
@@ -123,7 +125,7 @@ def _is_taken(parts: Trace, node: Node) -> bool:
     """A loop's variable, or `messages[i]`."""
     if isinstance(node, n.Index):
         return _is_message(parts, node) and isinstance(node.key, n.Name)
-    return isinstance(binder(node), n.For | n.Clause) and _is_message(parts, node)
+    return isinstance(binder(node), (n.For, n.Clause)) and _is_message(parts, node)
 
 
 def _walks_all(context: Context, parts: Trace, subject: Node) -> bool:

@@ -2,11 +2,15 @@
 
 from __future__ import annotations
 
+import re
+
 from lint_thinking.domains.context import Context
 from lint_thinking.domains.sequence.positions import ingredients
 from lint_thinking.flow.graph import Graph
 from lint_thinking.flow.trace import Trace
-from lint_thinking.syntax.nodes import Arm, Bind, Call, Compare, Const, Name, Node, Scope, string_of
+from lint_thinking.syntax.nodes import Arm, Bind, Call, Compare, Name, Node, Scope, string_of
+
+_COMPACTION_OPTION = re.compile("^compact[-_]20")
 
 
 def is_stripped_after(context: Context, parts: Trace, node: Node, climbs: int = 2) -> bool:
@@ -79,11 +83,7 @@ def follows_compaction(graph: Graph, node: Node, bound: Node | None) -> bool:
         for test in scope.body.find(Compare)
         for operand in test.kids
     )
-    return tested and any(
-        (string_of(each) or "").startswith(("compact-20", "compact_20"))
-        for tree in graph.program.trees
-        for each in tree.all(Const)
-    )
+    return tested and bool(graph.program.strings(_COMPACTION_OPTION))
 
 
 def _is_in_statement(graph: Graph, code: Node, statement: Node) -> bool:

@@ -8,7 +8,9 @@ from typing import Literal, NamedTuple
 from lint_thinking.domains.sequence.positions import Position, ingredients, position, runs_backwards
 from lint_thinking.flow.cells import Edge, Op, Place
 from lint_thinking.flow.graph import Graph
-from lint_thinking.flow.trace import Rules, State, Trace, forward
+from lint_thinking.flow.solver import forward
+from lint_thinking.flow.states import Rules, State
+from lint_thinking.flow.trace import Trace
 from lint_thinking.map.history import History, as_messages
 from lint_thinking.map.timing import Timing
 from lint_thinking.syntax import nodes as n
@@ -82,9 +84,9 @@ def parts_of(history: History, timing: Timing) -> Trace:
         tag = _after(graph, part, state, edge)
         if tag and tag.span == "new" != part.span and _was_sent_since(graph, timing, edge.node):
             tag = tag._replace(span="old")
-        return following._replace(tag=tag) if tag else None
+        return following.tagged(tag) if tag else None
 
-    starts = [state._replace(tag=Part()) for state in history.lasting.states]
+    starts = [state.tagged(Part()) for state in history.lasting.states]
     return forward(
         graph, starts, Rules(loose_keys=False, inside=True, mapped=True, step=step, extra=_fields)
     )
@@ -171,7 +173,7 @@ def _span_taken(graph: Graph, node: Node, span: Span) -> Span:
     if isinstance(node, n.Index):
         return span_of_index(graph, node.key)
     takes_one = isinstance(node, n.Call) and node.name == "next"
-    if isinstance(node, n.For | n.Clause) and runs_backwards(node) and _stops_at_first(node):
+    if isinstance(node, (n.For, n.Clause)) and runs_backwards(node) and _stops_at_first(node):
         return "newest"
     return "some" if takes_one else span
 
@@ -184,7 +186,7 @@ def span_of_index(graph: Graph, key: Node) -> Span:
         return "newest"
     bindings = graph.scopes.reaching(key) if isinstance(key, n.Name) else []
     for loop in (each for each in loops_around(key) if any(binder(b) is each for b in bindings)):
-        assert isinstance(loop, n.For | n.Clause)
+        assert isinstance(loop, (n.For, n.Clause))
         if runs_backwards(loop):
             return "newest" if _stops_at_first(loop) else "all"
         header = loop.source

@@ -26,7 +26,7 @@ def placeholders(graph: Graph, loop: Node) -> Iterator[tuple[Node, Node]]:
     work: list[tuple[Node | None, Node, int]] = [(None, loop, 2)]
     while work:
         site, code, depth = work.pop()
-        for made in (each for each in code.walk() if isinstance(each, n.Dict | n.Call)):
+        for made in (each for each in code.walk() if isinstance(each, (n.Dict, n.Call))):
             if _is_placeholder(graph, made):
                 yield site or made, made
             elif (

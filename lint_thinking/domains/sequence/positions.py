@@ -7,7 +7,8 @@ from enum import Enum, auto
 from lint_thinking.flow.cells import Edge, Grade, Op, Place
 from lint_thinking.flow.constants import literal
 from lint_thinking.flow.graph import Graph
-from lint_thinking.flow.trace import INGREDIENTS, State, backward
+from lint_thinking.flow.solver import backward
+from lint_thinking.flow.states import INGREDIENTS, State
 from lint_thinking.syntax import nodes as n
 from lint_thinking.syntax.control import loops_around
 from lint_thinking.syntax.nodes import Node
@@ -35,7 +36,7 @@ def position(graph: Graph, bound: Node | None) -> Position:
     if isinstance(bound, n.Negative):
         return Position.MOVING
     nodes = ingredients(graph, bound)
-    sums = [node for node in nodes if isinstance(node, n.Binary | n.Augment)]
+    sums = [node for node in nodes if isinstance(node, (n.Binary, n.Augment))]
     lengths = [node for node in nodes if _is_length(node)]
     if sums and all(map(_is_last, sums)) and not any(_is_search(node) for node in nodes):
         return Position.LAST
@@ -69,7 +70,7 @@ def counts_back(node: Node) -> bool:
     if isinstance(node, n.Binary):
         measures = any(_is_length(kid) or not isinstance(kid, n.Const) for kid in node.kids[:1])
         return node.operator in ("-", "//", "/") and measures and not _is_step_back(node)
-    if isinstance(node, n.Index | n.Slice):
+    if isinstance(node, (n.Index, n.Slice)):
         bounds = node.kids[1:]
         inner = (x for bound in bounds for x in bound.find(n.Binary) if _is_length(x.kids[0]))
         negative = (isinstance(b, n.Negative) or (n.integer_of(b) or 0) < 0 for b in bounds)

@@ -42,7 +42,7 @@ def rearrangements(context: Context) -> Iterator[Change]:
             if write.action == "insert" and write.value:
                 where = position(context.graph, write.where)
                 role = roles(context.graph, write.value)
-                is_block = not role and isinstance(write.value, n.Call | n.Dict)
+                is_block = not role and isinstance(write.value, (n.Call, n.Dict))
                 if where in (Position.LAST, Position.MARK) or role & {"system", "tool"} or is_block:
                     continue
                 if any(each.label == "tool_result" for each in write.node.scope.body.find(n.Const)):

@@ -11,7 +11,7 @@ from lint_thinking.domains.sequence.positions import Position, position
 from lint_thinking.facts.conversation import Change
 from lint_thinking.flow.conditions import Trial
 from lint_thinking.flow.graph import Graph
-from lint_thinking.map.history import History
+from lint_thinking.map.history import LIST, History
 from lint_thinking.map.messages import SYSTEM, USER
 from lint_thinking.syntax import nodes as n
 from lint_thinking.syntax.fields import read_of, writes_through
@@ -22,11 +22,12 @@ _HISTORY_NAME = re.compile(r"_*(\w+_)?(messages|msgs|history|conversation|turns)
 
 
 def unlinked_changes(graph: Graph, histories: list[History]) -> Iterator[Change]:
+    held = {node for history in histories for node in history.held.nodes(LIST)}
     for tree in graph.program.trees:
         for node in (*tree.all(n.Name), *tree.all(n.Attribute)):
-            if not isinstance(node.parent, n.Slice | n.Index | n.Attribute | n.Clause):
+            if not isinstance(node.parent, (n.Slice, n.Index, n.Attribute, n.Clause)):
                 continue
-            if _HISTORY_NAME.fullmatch(node.name) and not any(h.holds(node) for h in histories):
+            if _HISTORY_NAME.fullmatch(node.name) and node not in held:
                 yield from _removals(graph, node)
                 yield from _hoists(graph, node)
 
@@ -56,7 +57,7 @@ def _removals(graph: Graph, node: Node) -> Iterator[Change]:
     if not isinstance(tail, n.Slice) or node is not tail.base or isinstance(tail.parent, n.Clause):
         return
     if (
-        isinstance(tail.statement, n.Return | n.Assign)
+        isinstance(tail.statement, (n.Return, n.Assign))
         and position(graph, tail.lower) is Position.MOVING
     ):
         parts: list[n.Slice | n.Index] = [

@@ -6,7 +6,8 @@ from collections.abc import Iterator
 
 from lint_thinking.domains.context import Context
 from lint_thinking.facts.conversation import Change
-from lint_thinking.flow.trace import NEAR, NEARBY, backward
+from lint_thinking.flow.solver import backward
+from lint_thinking.flow.states import NEAR, NEARBY
 from lint_thinking.syntax.fields import ITEM, entries_of
 from lint_thinking.syntax.nodes import string_of
 

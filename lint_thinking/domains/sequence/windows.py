@@ -13,7 +13,7 @@ def slides(cut: Node) -> bool:
     tests = [
         outer.test
         for outer in cut.ancestors()
-        if isinstance(outer, n.Arm | n.While) and outer.test and outer.scope is cut.scope
+        if isinstance(outer, (n.Arm, n.While)) and outer.test and outer.scope is cut.scope
         if isinstance(outer, n.Arm) or _limit(outer.test)
     ]
     bounds = [bound for each in cut.find(n.Slice) for bound in (each.lower, each.upper)]

@@ -33,7 +33,7 @@ def with_definitions(graph: Graph, node: Node) -> list[Node]:
                 uses = (
                     e.target
                     for e in graph.outgoing.get(binding, ())
-                    if isinstance(first, n.List | n.Dict)
+                    if isinstance(first, (n.List, n.Dict))
                 )
                 added = (
                     w.value for use in uses if isinstance(use, Node) for w in writes_through(use)
@@ -47,7 +47,7 @@ def with_definitions(graph: Graph, node: Node) -> list[Node]:
 
 def is_prose(graph: Graph, node: Node) -> bool:
     """Text that the program writes, as against a key or a type's name."""
-    if isinstance(node, n.Name | n.Attribute) and node.name.isupper():
+    if isinstance(node, (n.Name, n.Attribute)) and node.name.isupper():
         text = literal(graph, node)
         return isinstance(text, str) and not text.isidentifier()
     text = n.string_of(node)
@@ -59,7 +59,7 @@ def marks_cache(graph: Graph, code: list[Node], depth: int = 1) -> bool:
     inner = (link.function for call in code for link in graph.callees(call)) if depth else ()
     nodes = [*code, *(node for function in inner for node in function.body.walk())]
     marked = any(
-        node.label in CACHE_MARKERS for node in nodes if isinstance(node, n.Named | n.Const)
+        node.label in CACHE_MARKERS for node in nodes if isinstance(node, (n.Named, n.Const))
     )
     return marked and not any(is_prose(graph, node) for node in nodes if not _is_logged(node))
 
@@ -73,7 +73,7 @@ def says_something_new(graph: Graph, value: Node) -> bool:
         return True
     bindings = graph.scopes.reaching(value) if isinstance(value, n.Name) else []
     if any(
-        isinstance(b, n.Parameter) or isinstance(assigned(b), n.Const | n.List) for b in bindings
+        isinstance(b, n.Parameter) or isinstance(assigned(b), (n.Const, n.List)) for b in bindings
     ):
         return True
     return any(is_prose(graph, node) or _reworks(node) for node in nodes)
@@ -82,7 +82,7 @@ def says_something_new(graph: Graph, value: Node) -> bool:
 def _reworks(node: Node) -> bool:
     if isinstance(node, n.Call):
         return node.name not in _COPYING and not node.name[:1].isupper()
-    return isinstance(node, n.Text | n.Slice) or (
+    return isinstance(node, (n.Text, n.Slice)) or (
         isinstance(node, n.Comprehension) and bool(node.conditions)
     )
 

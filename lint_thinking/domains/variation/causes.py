@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from enum import IntEnum, auto
 from typing import NamedTuple
 
-from lint_thinking.flow.trace import State
+from lint_thinking.flow.states import State
 from lint_thinking.syntax.fields import ITEM
 from lint_thinking.syntax.nodes import Node
 

@@ -18,7 +18,7 @@ _NOT_GIVEN = ("NOT_GIVEN", "omit", "Omit", "NotGiven")
 def is_empty(value: Node | None) -> bool:
     if isinstance(value, n.Const):
         return not value.value
-    if isinstance(value, n.Display | n.Dict):
+    if isinstance(value, (n.Display, n.Dict)):
         return not value.kids
     return n.last_name(value) in _NOT_GIVEN
 
@@ -36,7 +36,7 @@ def _is_presence(test: Node, code: Node) -> bool:
     subject = test.left if isinstance(test, n.Compare) and is_empty(test.right) else test
     uses = (
         (code if test in code else code.statement).find(type(subject))
-        if isinstance(subject, n.Name | n.Attribute)
+        if isinstance(subject, (n.Name, n.Attribute))
         else []
     )
     return any(use.form == subject.form and use not in test for use in uses)
@@ -44,7 +44,7 @@ def _is_presence(test: Node, code: Node) -> bool:
 
 def _leaves_a_choice(guard: Node, node: Node) -> bool:
     """An earlier `raise` gives no other value, and an earlier `return` is judged as a return."""
-    if not isinstance(guard, n.If | n.Match):
+    if not isinstance(guard, (n.If, n.Match)):
         return True
     kinds = (n.Continue, n.Break, n.Return) if isinstance(node, n.Return) else (n.Continue, n.Break)
     return any(isinstance(jump, kinds) for jump in exits_of(guard))

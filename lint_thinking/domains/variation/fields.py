@@ -23,7 +23,8 @@ from lint_thinking.domains.variation.writes import NO_CALLER
 from lint_thinking.facts.conversation import Change, Kind
 from lint_thinking.findings import Location
 from lint_thinking.flow.cells import Cell, Op, Place
-from lint_thinking.flow.trace import State, Trace
+from lint_thinking.flow.states import State
+from lint_thinking.flow.trace import Trace
 from lint_thinking.map.frameworks.agents import given as given_to
 from lint_thinking.map.history import is_state
 from lint_thinking.map.routes import ApiCall, lookups
@@ -107,7 +108,7 @@ class Fields:
     def _repeated(self, starts: Starts) -> list[State]:
         """A request that is only ever the first of its conversation can vary all it likes."""
         return [
-            state._replace(tag=Use(Mode.LIVE if self._timing.repeats(call.site) else Mode.FIXED))
+            state.tagged(Use(Mode.LIVE if self._timing.repeats(call.site) else Mode.FIXED))
             for call, states in starts.items()
             for state in states
         ]
@@ -123,7 +124,7 @@ class Fields:
         live = self._repeated(starts) + self._from_hooks(field)
         live += set_up if self._is_agent_rebuilt else []
         stored = is_stored_with_history(self._context, live)
-        live = [start._replace(tag=Use(Mode.FIXED)) for start in live] if stored else live
+        live = [start.tagged(Use(Mode.FIXED)) for start in live] if stored else live
         if field == "system":
             live += [State(head.value) for head in self._heads if head.is_system]
         variation = self.variations[field] = Variation(
@@ -151,7 +152,7 @@ class Fields:
     def _from_hooks(self, field: str) -> list[State]:
         """A hook that returns tools, and no whole request, decides only on some of them."""
         return [
-            state._replace(tag=Use(itself=False)) if field == "tools" and not state.path else state
+            state.tagged(Use(itself=False)) if field == "tools" and not state.path else state
             for state in self._history.outlets.fields.get(field, [])
         ]
 

@@ -15,7 +15,7 @@ from lint_thinking.syntax.scopes import assigned
 def value_written(source: Cell) -> Node:
     """The expression behind the cell that an assignment's edge starts from."""
     node = node_of(source)
-    return (assigned(node) if isinstance(node, n.Bind | n.Attribute) else None) or node
+    return (assigned(node) if isinstance(node, (n.Bind, n.Attribute)) else None) or node
 
 
 def values_of(graph: Graph, place: Cell) -> list[Node]:
@@ -26,13 +26,13 @@ def values_of(graph: Graph, place: Cell) -> list[Node]:
 def is_refresh(graph: Graph, value: Node, others: list[Node]) -> bool:
     """Whether a value is worked out again in the way that it always is."""
     value = _resolved(graph, value)
-    if isinstance(value, n.Const | n.Augment | n.Bind) or is_empty(value):
+    if isinstance(value, (n.Const, n.Augment, n.Bind)) or is_empty(value):
         return False
     earlier = [_resolved(graph, other) for other in others if not is_empty(other)]
     earlier = [other for other in earlier if other is not value]
     if isinstance(value, n.Call) and graph.callees(value):
         return not earlier or any(_is_same_call(value, other) for other in earlier)
-    built = isinstance(value, n.Text | n.Display | n.Dict | n.Comprehension | n.Binary)
+    built = isinstance(value, (n.Text, n.Display, n.Dict, n.Comprehension, n.Binary))
     return any(value.form == other.form for other in earlier if not isinstance(other, n.Name)) or (
         built and not earlier
     )
@@ -57,7 +57,7 @@ def keeps_part(value: Node, path: Path) -> bool:
     """`replace(config, model=m)` leaves every other field as it was."""
     if path and isinstance(value.parent, n.Augment) and isinstance(value.parent.value, n.Dict):
         return path[0] not in entries_of(value.parent.value)
-    if not path or not isinstance(value, n.Call | n.Dict):
+    if not path or not isinstance(value, (n.Call, n.Dict)):
         return False
     copies = n.last_name(value) in ("replace", "_replace", "model_copy", "evolve")
     spreads = isinstance(value, n.Dict) and any(isinstance(kid, n.Spread) for kid in value.kids)

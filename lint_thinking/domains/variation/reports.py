@@ -11,7 +11,8 @@ from lint_thinking.domains.variation.search import Variation
 from lint_thinking.facts.conversation import Change, Kind
 from lint_thinking.findings import Related
 from lint_thinking.flow.cells import Edge, Grade, Op, Place
-from lint_thinking.flow.trace import State, Trace
+from lint_thinking.flow.states import State
+from lint_thinking.flow.trace import Trace
 from lint_thinking.map.wording import note, quoted
 from lint_thinking.syntax.fields import ITEM
 from lint_thinking.syntax.nodes import Attribute, Bind, Call, Dict, Index, Name, Node, Parameter
@@ -75,7 +76,7 @@ def _distances(variation: Variation) -> dict[State, int]:
         into_object = (
             edge.op is Op.PUT
             and not state.path
-            and isinstance(edge.target, Call | Name | Attribute)
+            and isinstance(edge.target, (Call, Name, Attribute))
             and edge.key.isidentifier()
         )
         # Whoever sets an agent up is further off than whoever sends with it.
@@ -153,7 +154,7 @@ def _line_to_change(variation: Variation, cause: Cause) -> Node:
             builder, is_direct = None, True
         if isinstance(cell, Dict) and not state.path:
             is_direct = False
-        passes_on = isinstance(cell, Name | Attribute | Index | Bind | Parameter) or state.path[
+        passes_on = isinstance(cell, (Name, Attribute, Index, Bind, Parameter)) or state.path[
             :1
         ] not in ((), (ITEM,))
         if builder is None and isinstance(cell, Node) and state.is_read and not passes_on:
@@ -181,7 +182,7 @@ def way_in(trace: Trace, state: State) -> list[Node]:
     found: dict[Node, Node] = {}
     for each, _ in trace.trail(state):
         node = each.cell
-        if isinstance(node, Node) and each.is_read and not isinstance(node, Parameter | Bind):
+        if isinstance(node, Node) and each.is_read and not isinstance(node, (Parameter, Bind)):
             found[node.statement] = node
     return list(found.values())
 

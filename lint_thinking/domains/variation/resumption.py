@@ -9,7 +9,8 @@ from lint_thinking.domains.variation.reports import shortened, way_in
 from lint_thinking.domains.variation.volatile import CLOCK, INPUT, SERVER, volatile_source
 from lint_thinking.facts.conversation import Change
 from lint_thinking.flow.cells import Edge, Grade, Op, node_of
-from lint_thinking.flow.trace import EXACT, Rules, State, backward
+from lint_thinking.flow.solver import backward
+from lint_thinking.flow.states import EXACT, Rules, State
 from lint_thinking.map.persistence import loads_in
 from lint_thinking.map.wording import note, quoted
 from lint_thinking.syntax.nodes import Node, Parameter

@@ -13,7 +13,9 @@ from lint_thinking.domains.variation.sources import Sources
 from lint_thinking.domains.variation.writes import REMOVALS, Verdict, Writes
 from lint_thinking.flow.cells import Cell, Edge, Op, Place, keys_match, node_of
 from lint_thinking.flow.library import CACHES
-from lint_thinking.flow.trace import INGREDIENTS, NEARBY, State, Trace, backward, order_of
+from lint_thinking.flow.solver import backward
+from lint_thinking.flow.states import INGREDIENTS, NEARBY, State, order_of
+from lint_thinking.flow.trace import Trace
 from lint_thinking.map.frameworks.wiring import CONTEXT
 from lint_thinking.map.history import LIST
 from lint_thinking.syntax import nodes as n
@@ -44,7 +46,7 @@ class Variation:
         #: By function, the calls that give it an object which the field is made from.
         self._handed_over: dict[Node, set[Node]] = defaultdict(set)
         self._choices: dict[tuple[Cell, Cell], Node] = {}
-        tagged = [start._replace(tag=start.tag or Use()) for start in starts]
+        tagged = [start.tagged(start.tag or Use()) for start in starts]
         self._roots = {start.cell for start in tagged}
         is_main = context.history.replays and not nested
         budget = MOST_STEPS if is_main else 2 * NEARBY
@@ -109,10 +111,10 @@ class Variation:
         if not state.is_read and edge.crossing > 0:
             self._handed_over[node_of(following.cell).parent].add(edge.node)
         whole = use.whole and edge.op is not Op.DERIVE
-        joins = edge.op is Op.COPY and isinstance(edge.node, n.Binary | n.Display | n.Augment)
+        joins = edge.op is Op.COPY and isinstance(edge.node, (n.Binary, n.Display, n.Augment))
         part = not state.path and (joins or edge.mutates or edge.op is Op.PUT)
         itself = use.itself and whole and not part
-        return following._replace(tag=Use(verdict, whole, itself, use.tested, use.withholds))
+        return following.tagged(Use(verdict, whole, itself, use.tested, use.withholds))
 
     def _is_judged_elsewhere(self, use: Use, state: State) -> bool:
         """The model, the key of the conversation, and the messages, which have their own rules."""
@@ -121,7 +123,7 @@ class Variation:
             return True
         if isinstance(cell, Place):
             return cell.name == "os.environ" or history.holds(cell)
-        if any(other.stores and other.is_lasting(cell) for other in history.others):
+        if history.is_another(cell):
             return True  # A log of events, which the messages are replayed from too.
         if sources.scans_history(cell):
             return not use.tested
@@ -141,7 +143,7 @@ class Variation:
 
     def _is_message(self, node: Node) -> bool:
         """Whether it is a loop's variable, and the loop asks for its role."""
-        is_item = isinstance(node, n.Bind) and isinstance(binder(node), n.For | n.Clause)
+        is_item = isinstance(node, n.Bind) and isinstance(binder(node), (n.For, n.Clause))
         edges = self._graph.outgoing.get(node, ()) if is_item else ()
         asked = (x for edge in edges for x in node_of(edge.target).parent.walk())
         return any(x.label in ("role", "SystemMessage", "SystemTurn") for x in asked)
@@ -181,7 +183,7 @@ class Variation:
             return False
         target = node_of(edge.target)
         scope = target.function if isinstance(target, n.Parameter) else target.scope
-        sets_any = any(call in scope for call in target.tree.named(n.Call, "setattr"))
+        sets_any = scope.named(n.Call, "setattr")
         return not sets_any and bool(self._graph.classes_of(state.cell))
 
     def _verdict(self, state: State, edge: Edge, mode: Mode) -> Verdict:

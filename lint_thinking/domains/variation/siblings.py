@@ -13,7 +13,8 @@ from lint_thinking.domains.variation.refreshes import values_of
 from lint_thinking.flow.cells import Cell, Edge, Op, Path, Place, node_of
 from lint_thinking.flow.graph import Graph
 from lint_thinking.flow.mutations import unchanged_value
-from lint_thinking.flow.trace import EXACT, INGREDIENTS, NEAR, NEARBY, State, backward
+from lint_thinking.flow.solver import backward
+from lint_thinking.flow.states import EXACT, INGREDIENTS, NEAR, NEARBY, State
 from lint_thinking.map.history import LIST, is_state
 from lint_thinking.map.routes import ApiCall
 from lint_thinking.syntax import nodes as n
@@ -107,7 +108,7 @@ class Siblings:
         given = (
             unchanged_value(self._graph, node_of(s.cell)) for s in self._given(site, parameter, ())
         )
-        return any(isinstance(each, n.Display | n.Dict) and not each.kids for each in given)
+        return any(isinstance(each, (n.Display, n.Dict)) and not each.kids for each in given)
 
     def _given(self, site: Node, parameter: n.Parameter, path: Path) -> list[State]:
         """What one call gives for a parameter, or for a part of it."""
@@ -145,7 +146,7 @@ class Siblings:
             return None
         if edge.op in (Op.DERIVE, Op.PASS) and state.path[:1] not in ((), (ITEM,)):
             return None
-        following = following._replace(tag=state.tag or edge.op is Op.DERIVE or None)
+        following = following.tagged(state.tag or edge.op is Op.DERIVE or None)
         return following if state.is_read or not edge.crossing else None
 
     def _value(self, site: Node, starts: list[State]) -> Value:
@@ -174,12 +175,12 @@ class Siblings:
                 ingredients.add((cell, path) if cell.kind == "external" else _text_of(graph, cell))
             elif isinstance(cell, n.Bind) and _is_global(cell):
                 ingredients.add(_text_of(graph, graph.variable(cell.scope, cell.name)))
-            elif isinstance(cell, n.Const | n.Text) and not path:
+            elif isinstance(cell, (n.Const, n.Text)) and not path:
                 words = (x.value for x in (cell, *cell.kids) if isinstance(x, n.Const))
                 ingredients.update(word for word in words if word and word not in _WRAPPING)
             elif isinstance(cell, n.Parameter):
                 unseen += [cell] * (not graph.callers(cell.function))
-            elif isinstance(cell, n.Name | n.Attribute | n.Call) and not graph.incoming.get(cell):
+            elif isinstance(cell, (n.Name, n.Attribute, n.Call)) and not graph.incoming.get(cell):
                 is_library = graph.library_names(cell) and not isinstance(cell, n.Call)
                 unseen += [cell] * (not is_empty(cell) and not is_library)
         return Value(site, frozenset(ingredients), bool(unseen) or not trace.is_complete)
@@ -277,7 +278,7 @@ def _surely_differ(sent: Value, count: Value) -> bool:
 def _are_alternatives(first: Node, second: Node) -> bool:
     """Two arms of one `if`: its test decides, and it may always go the same way."""
     shared = next((outer for outer in first.ancestors() if second in outer), None)
-    return isinstance(shared, n.If | n.IfExp | n.Match) and first.scope is second.scope
+    return isinstance(shared, (n.If, n.IfExp, n.Match)) and first.scope is second.scope
 
 
 def _is_global(cell: Cell) -> bool:

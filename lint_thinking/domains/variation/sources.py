@@ -9,7 +9,8 @@ from lint_thinking.domains.context import Context
 from lint_thinking.domains.variation.causes import Cause, use_of
 from lint_thinking.domains.variation.volatile import FILE, volatile_source
 from lint_thinking.flow.cells import Cell, Edge, Op, Place, node_of
-from lint_thinking.flow.trace import EXACT, State, backward
+from lint_thinking.flow.solver import backward
+from lint_thinking.flow.states import EXACT, State
 from lint_thinking.map.messages import written_role
 from lint_thinking.map.once import empty_before
 from lint_thinking.map.timing import Late
@@ -38,7 +39,7 @@ class Sources:
             return Cause(given, f"`{node.name}` is set for one request", state, node, True)
         if (node, state.path[:1]) in self._progress:
             return Cause(node, f"the run's `{state.path[0]}`", state, (node, state.path[0]))
-        if not isinstance(node, n.Call | n.Index | n.Bind | n.Parameter):
+        if not isinstance(node, (n.Call, n.Index, n.Bind, n.Parameter)):
             return None
         if node not in self._known:
             self._known[node] = self._describe(node)
@@ -106,7 +107,7 @@ class Sources:
             is_stored = history.stores and call.scope in timing.stores
             return _REPLY if is_stored and self._replies.content.has(call) else None
         measured, test = call.argument(0), call.parent
-        if call.name != "len" or not isinstance(measured, n.Name | n.Attribute):
+        if call.name != "len" or not isinstance(measured, (n.Name, n.Attribute)):
             return volatile_source(self._graph, call)
         if isinstance(test, n.Compare) and n.integer_of(test.right) in (0, 1):
             is_first = (test.operator, n.integer_of(test.right)) == ("==", 1)

@@ -26,7 +26,7 @@ def restoring_fix(history: History, first: Node, second: Node) -> Fix | None:
     end, tools = spans.after_last_keyword(second), first.keywords.get("tools")
     if not (end and tools and _is_plain_request(history, second)):
         return None
-    if any(isinstance(n, Call | IfExp | Walrus) for n in tools.walk()) or not any(
+    if any(isinstance(n, (Call, IfExp, Walrus)) for n in tools.walk()) or not any(
         c.site is first for c in history.calls
     ):
         return None

@@ -7,7 +7,8 @@ import re
 from lint_thinking.flow.cells import Edge
 from lint_thinking.flow.graph import Graph
 from lint_thinking.flow.library import BUILTIN_METHODS
-from lint_thinking.flow.trace import NEARBY, Rules, State, backward
+from lint_thinking.flow.solver import backward
+from lint_thinking.flow.states import NEARBY, Rules, State
 from lint_thinking.syntax.nodes import Call, Name, Node, last_name, string_of
 
 CLOCK, FILE, INPUT, SERVER = "the clock", "a file", "user input", "a server"
@@ -46,7 +47,7 @@ def volatile_source(graph: Graph, call: Node) -> str | None:
 
 def _ships_with_code(graph: Graph, read: Call) -> bool:
     """A file found beside the source is part of the program, and does not change as it runs."""
-    sources = (node for node in _behind(graph, read) if isinstance(node, Name | Call))
+    sources = (node for node in _behind(graph, read) if isinstance(node, (Name, Call)))
     return any(node.name in _PACKAGE_FILES for node in sources)
 
 

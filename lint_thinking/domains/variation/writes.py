@@ -19,7 +19,7 @@ from lint_thinking.domains.variation.refreshes import (
 )
 from lint_thinking.flow.cells import Edge, Op, Place, node_of
 from lint_thinking.flow.classes import CONSTRUCTORS
-from lint_thinking.flow.trace import State
+from lint_thinking.flow.states import State
 from lint_thinking.map.timing import Late
 from lint_thinking.map.wording import quoted
 from lint_thinking.syntax import nodes as n
@@ -120,7 +120,7 @@ class Writes:
             return Mode.LIVE
         if self._is_made_for_request(owner):
             return Mode.LIVE
-        if not isinstance(node, n.Attribute | n.Bind):
+        if not isinstance(node, (n.Attribute, n.Bind)):
             return Mode.FIXED
         value, others = value_written(edge.source), values_of(self._graph, place)
         late = timing.between(node, node.base if isinstance(node, n.Attribute) else None)
@@ -160,7 +160,7 @@ class Writes:
         counts = any(x.value == place.name for x in entry.value.find(n.Const))
         # What is otherwise worked out only once is worked out again because it has changed.
         is_renewed = bool(self._lazy_fills(place)) and not isinstance(entry.value, n.Const)
-        if by_tool or is_renewed or (counts and isinstance(entry.value, n.Binary | n.Display)):
+        if by_tool or is_renewed or (counts and isinstance(entry.value, (n.Binary, n.Display))):
             return self._cause(entry, place.name, state, place, late)
         return Mode.LIVE
 
@@ -168,11 +168,9 @@ class Writes:
         """Whether each object of a class is made anew for a request, and only filled in."""
         if not isinstance(cls, n.Class) or any(scope in cls for scope in self._timing.sends):
             return False
-        trees, sends = self._graph.program.trees, self._timing.sends
-        named = (call for tree in trees for call in tree.named(n.Call, cls.name))
-        made = [call for call in named if cls in self._graph.classes_called(call.callee)]
+        made, sends = self._graph.constructions(cls), self._timing.sends
         return bool(made) and all(
-            not isinstance(call.statement.kids[0], n.Attribute | n.Index)
+            not isinstance(call.statement.kids[0], (n.Attribute, n.Index))
             and (
                 self._timing.in_cycle(call)
                 if call.scope in self._timing.stores and call.scope in sends
@@ -190,7 +188,7 @@ class Writes:
         late = [node for node, site in passed.items() if self._timing.between(site) is Late.YES]
         first = {node.form for node in passed if node not in late}
         # Where every call can be late, the plain ones stand for the start.
-        first = first or {node.form for node in passed if isinstance(node, n.Name | n.Attribute)}
+        first = first or {node.form for node in passed if isinstance(node, (n.Name, n.Attribute))}
         return bool(first) and any(node.form not in first for node in late)
 
     def _lazy_fills(self, place: Place) -> list[Node]:

@@ -66,7 +66,7 @@ def _applied(function: Callable[..., Any], values: Sequence[Any]) -> Any:
         result = function(*values)
     except (TypeError, ValueError, ArithmeticError, LookupError, AttributeError, re.error):
         return ABSENT
-    if isinstance(result, str | list | tuple) and len(result) > _LONGEST:
+    if isinstance(result, (str, list, tuple)) and len(result) > _LONGEST:
         return ABSENT
     too_large = isinstance(result, int) and abs(result) > _LARGEST
     return ABSENT if too_large else tuple(result) if type(result) is list else result
@@ -109,7 +109,7 @@ class Builtins(Instances):
     def operate(self, node: n.Operation, operands: list[Value], frame: Frame | None) -> Value:
         def apply(found: Any, *others: Any) -> Any:
             for other in others:
-                numbers = isinstance(found, int | float) and isinstance(other, int | float)
+                numbers = isinstance(found, (int, float)) and isinstance(other, (int, float))
                 found = _OPERATORS[node.operator if numbers or node.operator == "+" else ""](
                     found, other
                 )

@@ -120,26 +120,27 @@ class Logic:
             return no
         if yes is self.always and no is self.never:
             return test
-        found = self._chosen.get((test, yes, no))
+        found = self._chosen.get(key := (test, yes, no))
         if found is None:
             self.fuel -= 1
             if self.fuel < 0:
                 raise TooMuchWork
-            level = min(test.level, yes.level, no.level)
+            level = test.level if test.level < yes.level else yes.level
+            level = no.level if no.level < level else level
             t, y, n = test.level == level, yes.level == level, no.level == level
             low = self.choose(test.low if t else test, yes.low if y else yes, no.low if n else no)
             high = self.choose(
                 test.high if t else test, yes.high if y else yes, no.high if n else no
             )
-            found = self._chosen[test, yes, no] = self._node(level, low, high)
+            found = self._chosen[key] = low if low is high else self._node(level, low, high)
         return found
 
     def _node(self, level: float, low: Condition, high: Condition) -> Condition:
         if low is high:
             return low
-        found = self._nodes.get((level, low, high))
+        found = self._nodes.get(key := (level, low, high))
         if found is None:
-            found = self._nodes[level, low, high] = Condition(self, level, (low, high))
+            found = self._nodes[key] = Condition(self, level, (low, high))
         return found
 
 

@@ -58,7 +58,7 @@ class Containers(Changes):
     def _member(self, outcome: Outcome, key: Any, read: Spot) -> Value:
         ref = outcome.value
         if not isinstance(ref, Ref):
-            if isinstance(ref, str | tuple) and isinstance(key, int):
+            if isinstance(ref, (str, tuple)) and isinstance(key, int):
                 inside = -len(ref) <= key < len(ref)
                 return {outcome._replace(value=ref[key]): self.always} if inside else {}
             is_enum = key == "value" and ref is not None
@@ -176,7 +176,9 @@ class Containers(Changes):
         for entry in self._entries(ref) if ref.kind in ("dict", "unknown") else ():
             if entry.action == "merge" and entry.value:
                 found += self.keys(self.evaluate(entry.value, entry.frame))
-            elif not isinstance(entry.key, n.Const | str) and entry.happens and not entry.happens():
+            elif (
+                not isinstance(entry.key, (n.Const, str)) and entry.happens and not entry.happens()
+            ):
                 continue
             elif entry.action != "remove" and isinstance(entry.key, Node):
                 found += [
@@ -392,15 +394,15 @@ def _written_entries(ref: Ref) -> Iterator[_Entry]:
         parts = [
             k
             for k in site.kids
-            if isinstance(k, n.Keyword | n.Spread) and k.label not in named and not ref.detail
+            if isinstance(k, (n.Keyword, n.Spread)) and k.label not in named and not ref.detail
         ]
     elif isinstance(node, n.Call):
-        parts = [*ref.detail, *(k for k in node.arguments if isinstance(k, n.Keyword | n.Spread))]
+        parts = [*ref.detail, *(k for k in node.arguments if isinstance(k, (n.Keyword, n.Spread)))]
     for part in parts:
         if isinstance(part, n.Pair):
             yield _Entry("set", part.key, part.value, part, frame)
         elif isinstance(part, n.Keyword) and part.name != "update":
             yield _Entry("set", part.name, part.value, part, frame)
         else:
-            source = part.value if isinstance(part, n.Spread | n.Keyword) else part
+            source = part.value if isinstance(part, (n.Spread, n.Keyword)) else part
             yield _Entry("merge", None, source, part, frame)

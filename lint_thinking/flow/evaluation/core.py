@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 
 from lint_thinking.flow.cells import Link
 from lint_thinking.flow.evaluation.conditions import Condition, Logic, TooMuchWork
-from lint_thinking.flow.evaluation.index import index_of
+from lint_thinking.flow.evaluation.index import Index
 from lint_thinking.flow.evaluation.values import (
     ABSENT,
     Frame,
@@ -23,8 +23,9 @@ from lint_thinking.flow.evaluation.values import (
     merged,
 )
 from lint_thinking.flow.graph import Graph
+from lint_thinking.syntax import nodes as n
 from lint_thinking.syntax.fields import called
-from lint_thinking.syntax.nodes import Attribute, Function, Index, Name, Node
+from lint_thinking.syntax.nodes import Function, Node
 
 T = TypeVar("T")
 
@@ -43,7 +44,7 @@ class Core(ABC):
     def __init__(self, graph: Graph, is_marked: Callable[[str], bool] = lambda _: False) -> None:
         """What cannot be worked out from a string that `is_marked` is doubtful, not free."""
         self.graph, self.logic, self.is_marked = graph, Logic(), is_marked
-        self.index = index_of(graph)
+        self.index = graph.remembered(Index)
         self.always, self.never = self.logic.always, self.logic.never
         #: Where the bound on the work was reached.
         self.given_up: list[Node] = []
@@ -194,9 +195,9 @@ class Core(ABC):
         """Whether a variable in these expressions can hold a marked value."""
         for whole in nodes:
             for node in whole.walk():
-                if not (isinstance(node, Name | Attribute | Index) and self.is_suspect(node)):
+                if not (isinstance(node, (n.Name, n.Attribute, n.Index)) and self.is_suspect(node)):
                     continue
-                home = self.graph.scopes.home(node) if isinstance(node, Name) else whole.parent
+                home = self.graph.scopes.home(node) if isinstance(node, n.Name) else whole.parent
                 if (
                     home
                     and home not in whole

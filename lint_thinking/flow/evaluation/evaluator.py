@@ -117,7 +117,7 @@ class Evaluator(Builtins):
             return first
         if (
             node.operator == "or"
-            and isinstance(operands[1], n.Dict | n.Display)
+            and isinstance(operands[1], (n.Dict, n.Display))
             and not operands[1].kids
             and not operands[2:]
         ):
@@ -198,7 +198,7 @@ class Evaluator(Builtins):
             elif use and (
                 binding.order > use.order
                 or use is binding
-                or (isinstance(binder(binding), n.Assign | n.Augment) and use in binder(binding))
+                or (isinstance(binder(binding), (n.Assign, n.Augment)) and use in binder(binding))
             ):
                 ran = self.logic.variable((binding, frame, "an earlier round"))
             else:
@@ -224,7 +224,7 @@ class Evaluator(Builtins):
         parent, at = target.parent, Spot(target, frame)
         if value := assigned(target):
             return self.evaluate(value, frame)
-        if isinstance(parent, n.For | n.Clause):
+        if isinstance(parent, (n.For, n.Clause)):
             current = frame
             while current and current.loop is not parent:
                 current = current.outer
@@ -484,7 +484,7 @@ def _chain(frame: Frame | None) -> Iterator[Frame]:
 def _is_variable(node: Node) -> bool:
     """A name or an attribute that is used whole."""
     return (
-        isinstance(node, n.Name | n.Attribute)
+        isinstance(node, (n.Name, n.Attribute))
         and not called(node)
         and not (isinstance(node.parent, n.Attribute) and not called(node.parent))
         and node.name != "self"

@@ -8,12 +8,12 @@ from contextlib import suppress
 from functools import cache, partial
 from itertools import count
 from typing import NamedTuple
-from weakref import WeakKeyDictionary, proxy
 
 from lint_thinking.flow.cells import Edge, Grade, Op
 from lint_thinking.flow.evaluation.conditions import TooMuchWork
 from lint_thinking.flow.graph import Graph
-from lint_thinking.flow.trace import Rules, State, forward
+from lint_thinking.flow.solver import forward
+from lint_thinking.flow.states import Rules, State
 from lint_thinking.syntax import control
 from lint_thinking.syntax import nodes as n
 from lint_thinking.syntax.fields import Write, writes_through
@@ -32,7 +32,7 @@ class Aliases(NamedTuple):
 
 class Index:
     def __init__(self, graph: Graph) -> None:
-        self._graph: Graph = proxy(graph)
+        self._graph = graph
         self.aliases, self.stores = cache(self._aliases), cache(self._stores)
         self.constructions, self.guards = cache(self._constructions), cache(control.guards)
         self._made: dict[n.Class, list[Node]] = defaultdict(list)
@@ -63,7 +63,7 @@ class Index:
         bases = (
             a.base if isinstance(a, n.Attribute) else a.argument(0)
             for a in accesses
-            if isinstance(a, n.Attribute | n.Call)
+            if isinstance(a, (n.Attribute, n.Call))
         )
         found = [w for base in bases if base for w in writes_through(base) if w.key == key]
         return sorted(found, key=lambda write: write.node.position)
@@ -88,12 +88,3 @@ def _same_object(
     direct = following.is_read or edge.op is Op.SAME or edge.mutates
     near = len(following.path) <= deepest and direct and not edge.receives
     return following if kept and near else None
-
-
-_INDEXES: WeakKeyDictionary[Graph, Index] = WeakKeyDictionary()
-
-
-def index_of(graph: Graph) -> Index:
-    if graph not in _INDEXES:
-        _INDEXES[graph] = Index(graph)
-    return _INDEXES[graph]

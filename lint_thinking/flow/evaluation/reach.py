@@ -59,7 +59,7 @@ class Reach(Truth):
         return self.logic.every(self._guard(guard, frame, raising) for guard in guards)
 
     def _guard(self, guard: Guard, frame: Frame | None, raising: bool) -> Condition:
-        if not isinstance(guard.node, n.If | n.Match):
+        if not isinstance(guard.node, (n.If, n.Match)):
             holds = self.holds(guard.node, frame)
             return holds if guard.holds else ~holds
         passes = self.always
@@ -83,7 +83,7 @@ class Reach(Truth):
             guards = [
                 g
                 for g in guards
-                if not isinstance(g.node, n.If | n.Match) or (loops and g.node in extent(loops[0]))
+                if not isinstance(g.node, (n.If, n.Match)) or (loops and g.node in extent(loops[0]))
             ]
         handler = next((outer for outer in apart if isinstance(outer, n.Handler)), None)
         frame = frame_around(loops[0].parent if loops else node, frame)

@@ -208,7 +208,7 @@ class Truth(Core):
         return merged([*found.items(), (whole, ~self.where(found))])
 
     def is_instance(self, outcome: Outcome, classes: Node) -> Condition:
-        names = {each.name for each in classes.walk() if isinstance(each, n.Name | n.Attribute)}
+        names = {each.name for each in classes.walk() if isinstance(each, (n.Name, n.Attribute))}
         value = outcome.value
         if outcome.kind == "instance":
             return self.logic.of(
@@ -235,7 +235,7 @@ class Truth(Core):
             return self.compare("==", given, self.evaluate(pattern.value, frame), at)
         if isinstance(pattern, n.OrPattern):
             return self.logic.some(self._matches(kid, given, frame) for kid in pattern.kids)
-        if isinstance(pattern, n.Pair | n.Keyword):
+        if isinstance(pattern, (n.Pair, n.Keyword)):
             key = pattern.name if isinstance(pattern, n.Keyword) else pattern.key.label
             found = self.member(given, key, at)
             return self.present(found) & self._matches(pattern.value, found, frame)

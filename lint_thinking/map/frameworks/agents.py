@@ -6,7 +6,9 @@ from collections.abc import Iterator
 
 from lint_thinking.flow.cells import Edge, Grade, Op, Path, Place
 from lint_thinking.flow.graph import Graph
-from lint_thinking.flow.trace import NEAR, NEARBY, Rules, State, Trace, backward, forward
+from lint_thinking.flow.solver import backward, forward
+from lint_thinking.flow.states import NEAR, NEARBY, Rules, State
+from lint_thinking.flow.trace import Trace
 from lint_thinking.map.frameworks.agent import Agent, UsedComponent
 from lint_thinking.map.frameworks.hooks import attach_hooks
 from lint_thinking.map.frameworks.langchain import LANGCHAIN
@@ -86,7 +88,7 @@ def _agent(graph: Graph, framework: Framework, kind: str, made: Call) -> Agent:
     ]
     setups = [made, *(call for call in methods if call.name in _SAME_AGENT)]
     arguments = [
-        a.kids[0] if isinstance(a, n.Keyword | n.Spread) else a
+        a.kids[0] if isinstance(a, (n.Keyword, n.Spread)) else a
         for c in (made, *runs)
         for a in c.arguments
         if c is made or n.last_name(a) in ("capabilities", "toolsets")

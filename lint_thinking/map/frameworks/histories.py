@@ -7,7 +7,9 @@ from collections.abc import Iterator, Mapping
 from lint_thinking.facts.request import Request
 from lint_thinking.flow.cells import Path, node_of
 from lint_thinking.flow.graph import Graph
-from lint_thinking.flow.trace import NEAR, State, Trace, backward, forward, order_of
+from lint_thinking.flow.solver import backward, forward
+from lint_thinking.flow.states import NEAR, State, order_of
+from lint_thinking.flow.trace import Trace
 from lint_thinking.map import persistence
 from lint_thinking.map.frameworks import langchain
 from lint_thinking.map.frameworks.agent import Agent, UserHook

@@ -89,7 +89,7 @@ def _methods(graph: Graph, framework: Framework, row: Hook) -> Iterator[_Found]:
 
 
 def _decorated(graph: Graph, framework: Framework, row: Hook) -> Iterator[_Found]:
-    for function in (each for tree in graph.program.trees for each in tree.all(Function)):
+    for function in graph.program.all(Function):
         for decorator in function.decorators:
             name = decorator.callee if isinstance(decorator, n.Call) else decorator
             is_unknown = isinstance(name, n.Attribute) and not graph.tokens(name.base)
@@ -123,7 +123,7 @@ def _arguments(graph: Graph, framework: Framework, row: Hook) -> Iterator[_Found
 
 
 def _annotated(graph: Graph, framework: Framework, row: Hook) -> Iterator[_Found]:
-    for function in (each for tree in graph.program.trees for each in tree.all(Function)):
+    for function in graph.program.all(Function):
         first = UserHook(function, row).parameter(0)
         kind = first.annotation if first else None
         is_event = kind and n.last_name(kind).endswith(row.names) and _is_of(graph, framework, kind)

@@ -6,8 +6,9 @@ from collections.abc import Iterator
 
 from lint_thinking.flow.cells import Cell, Grade, Op, Path, Place, node_of
 from lint_thinking.flow.graph import Graph
+from lint_thinking.flow.solver import backward
+from lint_thinking.flow.states import NEAR, State
 from lint_thinking.flow.tokens import Propagation
-from lint_thinking.flow.trace import NEAR, State, backward
 from lint_thinking.map.frameworks.agent import Agent, UserHook
 from lint_thinking.map.frameworks.agents import find_agents, follow, given
 from lint_thinking.syntax import nodes as n

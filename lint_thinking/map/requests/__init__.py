@@ -39,8 +39,8 @@ def handlings(graph: Graph, calls: dict[ApiCall, tuple[Request, ...]]) -> list[H
 
 
 def watches_transformations(graph: Graph) -> bool:
-    return any(tree.spells(TRANSFORMATIONS) for tree in graph.program.trees)
+    return graph.program.spells(TRANSFORMATIONS)
 
 
 def caches_prompts(graph: Graph) -> bool:
-    return any(tree.spells(*_CACHING) for tree in graph.program.trees)
+    return graph.program.spells(*_CACHING)

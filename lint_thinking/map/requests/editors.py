@@ -8,7 +8,8 @@ from functools import cached_property
 
 from lint_thinking.findings import Location, Replacement
 from lint_thinking.flow.graph import Graph
-from lint_thinking.flow.trace import INGREDIENTS, State, backward
+from lint_thinking.flow.solver import backward
+from lint_thinking.flow.states import INGREDIENTS, State
 from lint_thinking.map.requests import spans
 from lint_thinking.map.routes.sdk import SdkCall
 from lint_thinking.map.uses import looks_at, uses_of
@@ -83,7 +84,7 @@ class SdkCallEditor:
 
     def streamed(self) -> Replacement | None:
         site, statement = self.call.site, self.call.site.parent
-        is_whole = isinstance(statement, n.Assign | n.Return | n.Do) and site is statement.kids[-1]
+        is_whole = isinstance(statement, (n.Assign, n.Return, n.Do)) and site is statement.kids[-1]
         lines = spans.own_lines(statement) if is_whole and site.scope.name != "<lambda>" else None
         # `stream()` has no `stream` keyword, and a response wrapper has no `stream()`.
         is_plain = site.name == "create" and n.last_name(site.receiver) == "messages"

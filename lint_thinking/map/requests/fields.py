@@ -23,7 +23,7 @@ from lint_thinking.map.routes import ApiCall, lookups
 from lint_thinking.map.routes.call import Slot
 from lint_thinking.map.routes.sdk import SdkCall
 from lint_thinking.syntax.fields import ANY, ITEM
-from lint_thinking.syntax.nodes import Attribute, Const, Keyword, last_name, string_of
+from lint_thinking.syntax.nodes import Attribute, Const, Keyword, last_name
 
 _SAMPLING = ("temperature", "top_p", "top_k")
 _FIELDS = (
@@ -53,7 +53,7 @@ _FUEL = {
 #: The summary names a bound that hides one of these.
 _JUDGED = ("thinking", "max_tokens", "tool_choice", *_SAMPLING)
 _OMITTED = frozenset({"omit", "Omit", "NOT_GIVEN", "not_given", "NotGiven"})
-_SERVER_TOOL = re.compile(r"(?:web_search|web_fetch|code_execution|tool_search|advisor)_\w*\d{8}")
+_SERVER_TOOL = re.compile(r"^(web_search|web_fetch|code_execution|tool_search|advisor)_\w*\d{8}\Z")
 _UNKNOWN = Outcome(Marker.UNKNOWN)
 
 
@@ -90,7 +90,7 @@ class Fields:
         self._add("messages", self._turns)
         if server_tools := self._server_tools():
             self.values["tools.server"] = ev.just(server_tools)
-        if any(tree.spells("defer_loading") for tree in ev.graph.program.trees):
+        if ev.graph.program.spells("defer_loading"):
             self._add("tools.deferred", self._all_deferred)
         if call.route == "langchain" and call.expressions("effort"):
             self._add("output_config.effort", partial(given, ev, call.slots("effort")))
@@ -181,11 +181,9 @@ class Fields:
 
     def _server_tools(self) -> frozenset[str]:
         graph, ends = self._ev.graph, self._call.expressions("tools")
-        texts = (node for tree in graph.program.trees for node in tree.all(Const)) if ends else ()
         return frozenset(
-            kind
-            for node in texts
-            if (kind := string_of(node)) and _SERVER_TOOL.fullmatch(kind)
+            str(node.value)
+            for node in (graph.program.strings(_SERVER_TOOL) if ends else ())
             if lookups.reaches(graph, node, [(end, (*path, ITEM, "type")) for end, path in ends])
         )
 

@@ -31,7 +31,7 @@ class Reached:
         self._ev, self._call = ev, call
         holders = lookups.sources(ev.graph, call.expressions("model"))
         self._model_names = {
-            node.name for node in holders if isinstance(node, n.Name | n.Attribute)
+            node.name for node in holders if isinstance(node, (n.Name, n.Attribute))
         }
 
     def when(self) -> Condition:
@@ -50,7 +50,7 @@ class Reached:
 
     def _is_on_the_model(self, code: Node, depth: int = 1) -> bool:
         for node in code.walk():
-            if isinstance(node, n.Name | n.Attribute) and node.name in self._model_names:
+            if isinstance(node, (n.Name, n.Attribute)) and node.name in self._model_names:
                 return True
             links = self._ev.graph.callees(node) if depth else ()
             if any(self._is_on_the_model(link.function.body, depth - 1) for link in links):
@@ -122,7 +122,7 @@ class Reached:
             parts = (
                 p
                 for a in call.shared_address
-                for p in (a.kids if isinstance(a, n.Text | n.Binary) else [a])
+                for p in (a.kids if isinstance(a, (n.Text, n.Binary)) else [a])
             )
             return ev.logic.every(self._is_our_address(ev.evaluate(part)) for part in parts)
         if (
@@ -150,7 +150,7 @@ class Reached:
 
 
 def _operands(test: Node) -> list[Node]:
-    if isinstance(test, n.BoolOp | n.Not):
+    if isinstance(test, (n.BoolOp, n.Not)):
         return [part for kid in test.kids for part in _operands(kid)]
     return [test]
 

@@ -18,7 +18,7 @@ from lint_thinking.flow.evaluation.core import FUEL_FOR_A_LIST
 from lint_thinking.flow.evaluation.evaluator import Evaluator
 from lint_thinking.flow.graph import Graph
 from lint_thinking.flow.mutations import unchanged_value
-from lint_thinking.flow.trace import State
+from lint_thinking.flow.states import State
 from lint_thinking.map.history import LIST, aliases, reached
 from lint_thinking.map.messages import written_role
 from lint_thinking.map.requests.shapes import turn_of
@@ -37,7 +37,7 @@ def later_turns(ev: Evaluator, call: ApiCall) -> tuple[tuple[Turn, ...], ...]:
         return ()
     loops = _loops_above(graph, call.site)
     found = []
-    for write, message in _system_additions(graph) if loops else ():
+    for write, message in graph.remembered(_system_additions) if loops else ():
         if (
             not loops.isdisjoint(_loops_above(graph, write.node))
             and not _depends_on_the_model(ev, write.node)
@@ -49,15 +49,16 @@ def later_turns(ev: Evaluator, call: ApiCall) -> tuple[tuple[Turn, ...], ...]:
     return tuple(dict.fromkeys(found))
 
 
-def _system_additions(graph: Graph) -> Iterator[tuple[Write, Node]]:
-    words = (word for tree in graph.program.trees for word in tree.named(n.Const, "system"))
-    for message in (word.parent.parent for word in words):
+def _system_additions(graph: Graph) -> list[tuple[Write, Node]]:
+    found: list[tuple[Write, Node]] = []
+    for message in (word.parent.parent for word in graph.program.named(n.Const, "system")):
         if written_role(message) != "system":
             continue
         for use in (message, *lookups.uses(graph, message)):
             statement = use.statement
             writes = (write for x in statement.walk() for write in writes_through(x))
-            yield from ((w, message) for w in writes if message in _added(graph, w))
+            found += ((w, message) for w in writes if message in _added(graph, w))
+    return found
 
 
 def _added(graph: Graph, write: Write) -> list[Node]:
@@ -94,7 +95,7 @@ def _neighbour(graph: Graph, write: Write, step: int) -> Node | None:
     """The message that is surely added just before, with a `step` of -1, or just after."""
     for statement in _statements_from(write.node.statement, step):
         mentions = [x for x in statement.walk() if x.form == write.base.form]
-        if mentions and isinstance(statement, n.Do | n.Augment):
+        if mentions and isinstance(statement, (n.Do, n.Augment)):
             added = [each for w in writes_through(mentions[0]) for each in _added(graph, w)]
             return added[0 if step > 0 else -1] if added else None
         leaves = step > 0 and isinstance(statement, n.Jump)

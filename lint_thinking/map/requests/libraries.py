@@ -57,7 +57,7 @@ def _may_drop_params(graph: Graph, call: ApiCall) -> bool:
     spreads = [(node, rest) for node, rest in call.expressions(_DROP_PARAMS) if rest]
     puts = lookups.entries(lookups.holders(graph, spreads))
     own += (e.source for _, e in puts if e.key == _DROP_PARAMS and isinstance(e.source, n.Node))
-    options = (x for tree in graph.program.trees for x in tree.named(n.Attribute, _DROP_PARAMS))
+    options = graph.program.named(n.Attribute, _DROP_PARAMS)
     shared = (x.parent.kids[-1] for x in options if is_target(x) and _is_litellm(graph, x.base))
     return any(literal(graph, value) is not False for value in (*own, *shared))
 

@@ -61,7 +61,7 @@ def _tested(graph: Graph, holder: Node) -> Iterator[Node]:
     scope = holder.scope
     if not isinstance(holder, n.Name) or not isinstance(scope, n.Function):
         return
-    stored = isinstance(holder.parent, n.Assign | n.Return) and graph.scopes.reaching(holder)
+    stored = isinstance(holder.parent, (n.Assign, n.Return)) and graph.scopes.reaching(holder)
     stores_far = stored and any(isinstance(s, n.Global) for s in scope.body.kids)
     tests = [test for refusal in scope.own(n.Raise) for test in conditions(refusal)[-1:]]
     for test in [scope.body] if stores_far else tests:
@@ -79,10 +79,12 @@ def _tested(graph: Graph, holder: Node) -> Iterator[Node]:
 
 def _annotated(graph: Graph, holder: Node) -> Iterator[Node]:
     declaration = holder.parent if isinstance(holder, n.Bind) else holder
-    annotation = declaration.annotation if isinstance(declaration, n.Parameter | n.Assign) else None
+    annotation = (
+        declaration.annotation if isinstance(declaration, (n.Parameter, n.Assign)) else None
+    )
     aliases = [(name, ()) for name in annotation.find(n.Name)] if annotation else []
     for written in (annotation, *lookups.sources(graph, aliases)) if annotation else ():
-        for index in written.find(n.Index) if isinstance(written, n.Index | n.Binary) else ():
+        for index in written.find(n.Index) if isinstance(written, (n.Index, n.Binary)) else ():
             yield from index.key.find(n.Const) if n.last_name(index.base) == "Literal" else ()
 
 
@@ -92,7 +94,7 @@ def rows_of_others(written: Mapping[str, Node | None], model_id: str | None) -> 
     for each, origin in written.items():
         row = (
             origin.parent.parent
-            if origin and isinstance(origin.parent, n.Pair | n.Keyword)
+            if origin and isinstance(origin.parent, (n.Pair, n.Keyword))
             else None
         )
         built = isinstance(row, n.Dict) or (isinstance(row, n.Call) and row.name[:1].isupper())

@@ -75,8 +75,8 @@ def _allows(made: n.Comprehension) -> bool:
 
 
 def _is_written_out(value: Node) -> bool:
-    spreads = any(isinstance(kid, n.Star | n.Spread) for kid in value.kids)
-    return isinstance(value, n.Dict | n.Display) and not spreads
+    spreads = any(isinstance(kid, (n.Star, n.Spread)) for kid in value.kids)
+    return isinstance(value, (n.Dict, n.Display)) and not spreads
 
 
 def _replaces(value: Node, write: Node, field: str) -> bool:
@@ -88,7 +88,7 @@ def _replaces(value: Node, write: Node, field: str) -> bool:
 
 def _is_rebuilt(ev: Evaluator, made: Node) -> bool:
     """Whether a dict takes some of its members from the same members of another."""
-    if any(word in made.scope for word in made.tree.named(Node, "block_binding")):
+    if made.scope.named(Node, "block_binding"):
         return False
     if isinstance(made, n.Comprehension) and isinstance(made.element, n.Pair):
         source, read = made.clauses[0].source, read_of(made.element.value)

@@ -153,7 +153,7 @@ def turn_of(ev: Evaluator, outcome: Outcome, node: Node) -> Turn | None:
     made, message, at = outcome.origin, {outcome: ev.always}, Spot(node)
     if isinstance(made, Call) and made.name in ROLE_OF_CLASS:
         written = any(
-            isinstance(part, Const | Text) for part in (*made.positional, *made.keywords.values())
+            isinstance(part, (Const, Text)) for part in (*made.positional, *made.keywords.values())
         )
         return Turn(ROLE_OF_CLASS[made.name], node.at, blocks=("text",), written=written)
     role = _text(ev, message, "role", at) if outcome.kind == "dict" else None

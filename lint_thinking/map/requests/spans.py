@@ -26,7 +26,7 @@ def has_effects(code: Node) -> bool:
 
 def removal(site: Node) -> Location | None:
     """Of a keyword, an entry, or an assignment and any `if` that is there only for it."""
-    span = _item_span(site) if isinstance(site, n.Keyword | n.Pair) else None
+    span = _item_span(site) if isinstance(site, (n.Keyword, n.Pair)) else None
     if isinstance(site, n.Assign) and len(site.targets) == 1:
         while len(site.parent.kids) == 1 and _is_plain_if(site.parent.parent.parent):
             site = site.parent.parent.parent
@@ -67,7 +67,7 @@ def after(node: Node) -> Location:
 
 
 def after_last_keyword(call: n.Call) -> Location | None:
-    keywords = [kid for kid in call.arguments if isinstance(kid, n.Keyword | n.Spread)]
+    keywords = [kid for kid in call.arguments if isinstance(kid, (n.Keyword, n.Spread))]
     return after(keywords[-1]) if keywords else None
 
 

@@ -179,7 +179,7 @@ class Variants:
         }
 
     def _editor(self, site: Node | None) -> SiteEditor | None:
-        if not isinstance(site, Keyword | Pair | Assign):
+        if not isinstance(site, (Keyword, Pair, Assign)):
             return None
         return self._editors.setdefault(
             site, SiteEditor(self._graph, site, self._ev.suspects or ())
@@ -217,7 +217,7 @@ class Variants:
     def _transformations_reads(self) -> tuple[Location, ...]:
         """Those that fail where the reply has no such field."""
         graph = self._graph
-        spelt = (node for tree in graph.program.trees for node in tree.named(Node, TRANSFORMATIONS))
+        spelt = graph.program.named(Node, TRANSFORMATIONS)
         reads = (node if isinstance(node, Attribute) else node.parent for node in spelt)
         bases = {
             node: read.base

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Mapping
 
 from lint_thinking.api.model_ids import canonical_id, names_claude, names_other_vendor
@@ -15,6 +16,7 @@ from lint_thinking.map.routes.sdk import SdkCall
 from lint_thinking.syntax.nodes import Const, Node, Parameter, string_of
 from lint_thinking.syntax.tree import Tree
 
+_CLAUDE = re.compile("claude")
 _OWN_SETTINGS = ("ANTHROPIC_API_KEY", "https://api.anthropic.com", "https://api.anthropic.com/v1")
 
 #: A framework's names for Claude's provider.
@@ -46,11 +48,9 @@ def judged_models(
     return list(dict.fromkeys([*options.target_models, *kept, *[None] * is_open]))
 
 
-def _claude_ids(*trees: Tree) -> Iterator[str]:
-    texts = (node.value for tree in trees for node in tree.all(Const))
-    return (
-        text for text in texts if isinstance(text, str) and "claude" in text and canonical_id(text)
-    )
+def _claude_ids(program: Program, tree: Tree | None = None) -> Iterator[str]:
+    texts = (str(x.value) for x in program.strings(_CLAUDE) if tree is None or x.tree is tree)
+    return filter(canonical_id, texts)
 
 
 def _has_another_host(graph: Graph, call: ApiCall, options: Options) -> bool:
@@ -63,7 +63,11 @@ def _has_another_host(graph: Graph, call: ApiCall, options: Options) -> bool:
         for text in lookups.texts(graph, given)
         if text.startswith("https://") and own.spells(text)
     ]
-    if not hosts or any("anthropic.com" in host for host in hosts) or any(_claude_ids(own)):
+    if (
+        not hosts
+        or any("anthropic.com" in host for host in hosts)
+        or any(_claude_ids(graph.program, own))
+    ):
         return False
     holders = lookups.sources(graph, call.expressions("model"))
     defaults = (string_of(x.default) for x in holders if isinstance(x, Parameter) and x.tree is own)
@@ -77,7 +81,7 @@ def _has_borrowed_defaults(
     """A default that other providers share says nothing about the call to Anthropic's own API."""
     own = call.anchor.tree
     if any(origin and origin.tree is own for origin in written.values()):
-        if any(_claude_ids(own)):
+        if any(_claude_ids(program, own)):
             return call.is_first_party
         # With no other adapter for Claude, the user points this one at it.
         others = (tree for tree in program.trees if tree is not own)
@@ -94,31 +98,37 @@ def _is_the_way_to_claude(graph: Graph, call: ApiCall) -> bool:
     """The project provides for Claude, and has no route of its own that would take it there."""
     program = graph.program
     if call.method == AGENT:
-        return any(map(_offers_claude_to_a_framework, program.trees))
+        return graph.remembered(_offers_claude_to_a_framework)
     if call.route == "litellm" and "thinking" in call.invocation.keywords:
         return True
     choosers = {node.scope for node in lookups.sources(graph, call.expressions("model"))}
     if any(word.value == "anthropic/" for scope in choosers for word in scope.own(Const)):
         return True  # The code that chooses this call's model knows Claude's prefix.
-    if call.route == "litellm" and any(tree.spells("thinking_blocks") for tree in program.trees):
+    if call.route == "litellm" and program.spells("thinking_blocks"):
         return True  # That is this gateway's word for Claude's thinking.
-    if any(
-        lookups.imports(tree.root, "anthropic") or tree.spells(VERSION) for tree in program.trees
-    ):
+    if graph.remembered(_has_a_direct_route):
         return False
     if call.route in ("converse", "invoke_model"):
-        return any("anthropic." in model_id for model_id in _claude_ids(*program.trees))
-    return _provides_for_claude(program) or any(t.spells(*_THINKING_WORDS) for t in program.trees)
+        return any("anthropic." in model_id for model_id in _claude_ids(program))
+    return _provides_for_claude(program) or program.spells(*_THINKING_WORDS)
 
 
-def _offers_claude_to_a_framework(tree: Tree) -> bool:
+def _offers_claude_to_a_framework(graph: Graph) -> bool:
+    program = graph.program
     return (
-        tree.spells(*_OWN_MODELS, *_OWN_SETTINGS)
-        or lookups.imports(tree.root, "langchain_anthropic")
-        or any(names_claude(string_of(node) or "") for node in tree.all(Const))
+        program.spells(*_OWN_MODELS, *_OWN_SETTINGS)
+        or any(lookups.imports(tree.root, "langchain_anthropic") for tree in program.trees)
+        or any(names_claude(string_of(node) or "") for node in program.all(Const))
+    )
+
+
+def _has_a_direct_route(graph: Graph) -> bool:
+    program = graph.program
+    return program.spells(VERSION) or any(
+        lookups.imports(t.root, "anthropic") for t in program.trees
     )
 
 
 def _provides_for_claude(program: Program) -> bool:
-    spelt = any(tree.spells(*_OWN_SETTINGS) for tree in program.trees)
-    return spelt or any(_claude_ids(*program.trees))
+    spelt = program.spells(*_OWN_SETTINGS)
+    return spelt or any(_claude_ids(program))

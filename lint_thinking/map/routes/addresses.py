@@ -58,7 +58,7 @@ def _arguments(graph: Graph, call: Call, body: Node) -> tuple[list[Node], list[N
         calls += [each for each in made if isinstance(each, Call) and not graph.callees(each)]
     named = [pair for each in calls for pair in each.keywords.items()]
     named += [(p.name, node) for link in graph.callees(call) for p, node in link.arguments.items()]
-    written = [node for node in call.positional if isinstance(node, Const | Text | Binary | Dict)]
+    written = [node for node in call.positional if isinstance(node, (Const, Text, Binary, Dict))]
     unnamed = [
         n for n in (written if graph.callees(call) else call.positional[:4]) if n is not body
     ]

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from lint_thinking.flow.cells import Edge, Op
 from lint_thinking.flow.graph import Graph
-from lint_thinking.flow.trace import State
+from lint_thinking.flow.states import State
 from lint_thinking.map.routes import lookups
 from lint_thinking.syntax.fields import ITEM, entries_of
 from lint_thinking.syntax.nodes import Call, List, Node, string_of

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from typing import ClassVar, NamedTuple
 
@@ -36,7 +37,7 @@ class Slot(NamedTuple):
 
 
 def keyed(call: Call) -> tuple[Node, ...]:
-    return tuple(each for each in call.arguments if isinstance(each, Keyword | Spread))
+    return tuple(each for each in call.arguments if isinstance(each, (Keyword, Spread)))
 
 
 @dataclass(frozen=True)
@@ -154,3 +155,15 @@ class ApiCall:
 
     def expressions(self, field: str) -> list[tuple[Node, Path]]:
         return [found for slot in self.slots(field) for found in slot.expressions()]
+
+
+def calls_by_scope(calls: Iterable[ApiCall]) -> dict[Node, list[ApiCall]]:
+    """For each function, class and module, the calls that are made in it, at any depth."""
+    found: dict[Node, list[ApiCall]] = defaultdict(list)
+    for call in calls:
+        scopes = [call.site.scope, call.anchor.scope]
+        for scope in scopes:
+            scopes += [scope.scope] * (scope.scope not in scopes)
+        for scope in set(scopes):
+            found[scope].append(call)
+    return found

@@ -8,7 +8,9 @@ from functools import partial
 from lint_thinking.flow import library
 from lint_thinking.flow.cells import Edge, Grade, Op, Path
 from lint_thinking.flow.graph import Graph
-from lint_thinking.flow.trace import NEARBY, Rules, State, Trace, backward, forward
+from lint_thinking.flow.solver import backward, forward
+from lint_thinking.flow.states import NEARBY, Rules, State
+from lint_thinking.flow.trace import Trace
 from lint_thinking.syntax import nodes as n
 from lint_thinking.syntax.fields import ANY, called
 from lint_thinking.syntax.nodes import Node
