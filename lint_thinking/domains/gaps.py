@@ -73,7 +73,7 @@ def _kept_for_one_model(context: Context) -> Iterator[Change]:
     codes = sorted(passing | helpers, key=lambda code: code.position) if history.replays else []
     for test in (each for code in codes for each in code.find(n.Compare)):
         for stored, current in permutations(test.kids) if test.operator in ("==", "!=") else ():
-            root = root_of(stored) if read_of(stored) else None
+            root = root_of(stored) if (read := read_of(stored)) and read.key != "id" else None
             if root and context.parts.has(root, ()) and not isinstance(current, n.Const):
                 made_of = backward(graph, [State(current)], INGREDIENTS.but(by_value=False))
                 if not history.model_cells.isdisjoint(made_of.by_cell):

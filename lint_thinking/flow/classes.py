@@ -17,6 +17,12 @@ from lint_thinking.syntax.scopes import Scopes
 CONSTRUCTORS = ("__init__", "__post_init__", "model_post_init", "__attrs_post_init__")
 
 
+def is_constructor(scope: n.Scope) -> bool:
+    """A validator of pydantic's runs as the object is made, too."""
+    validates = isinstance(scope, n.Function) and scope.has_decorator("model_validator")
+    return validates or scope.name in CONSTRUCTORS
+
+
 class Classes:
     def __init__(self, program: Program, scopes: Scopes, symbols: Symbols) -> None:
         self._scopes, self._symbols = scopes, symbols

@@ -109,9 +109,11 @@ class Graph:
         return self._classes(token for token in self.tokens(callee) if token.kind == "class")
 
     def constructions(self, cls: Node) -> list[Call]:
-        """The calls that make an instance, under the class's own name."""
+        """The calls that make an instance: of the class, or of a method that calls `cls`."""
         named = self.program.named(Call, last_name(cls))
-        return [call for call in named if cls in self.classes_called(call.callee)]
+        factories = (link for made in cls.named(Call, "cls") for link in self.callers(made.scope))
+        direct = [call for call in named if cls in self.classes_called(call.callee)]
+        return direct + [link.site for link in factories if isinstance(link.site, Call)]
 
     def _classes(self, tokens: Iterable[Token]) -> list[Class]:
         found: set[Class] = set()

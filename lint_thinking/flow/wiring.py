@@ -211,7 +211,10 @@ class Wiring:
     def _display(self, node: n.Display) -> None:
         if is_target(node) or (isinstance(node.parent, n.Clause) and node is node.parent.target):
             return
-        positional = isinstance(node, n.Tuple) and not any(isinstance(k, n.Star) for k in node.kids)
+        # `turns + (reply,)` is a sequence, and its items have no fixed positions.
+        is_joined = isinstance(node.parent, (n.Binary, n.Augment)) and node.parent.operator == "+"
+        is_open = is_joined or any(isinstance(kid, n.Star) for kid in node.kids)
+        positional = isinstance(node, n.Tuple) and not is_open
         for position, item in enumerate(node.kids):
             if isinstance(item, n.Star):
                 self._connect(item.value, node, Op.COPY, node)

@@ -31,11 +31,13 @@ OPTIONAL = {
 _OWN_CLASSES = {
     REDACTED: re.compile(r"\w*(Redacted|Encrypted)\w*"),
     THINKING: re.compile(
-        r"\w*(Think|Thinking|Reasoning|Thought)(Block|Part|Content|Item)*(Param)?"
+        r"\w*(Think|Thinking|Reasoning|Thought)(Block|Part|Content|Item|Entry|Segment)*(Param)?"
     ),
-    TOOL_USE: re.compile(r"\w*(Tool|Function)(Use|Call)(Block|Part|Content|Item)*(Param)?"),
+    TOOL_USE: re.compile(r"\w*(Tool|Function)(Use|Call)(Block|Part|Content|Item|Entry)*(Param)?"),
     TEXT: re.compile(r"\w*Text(Block|Part|Content|Item)*(Param)?"),
 }
+#: The flags by which projects mark a redacted block, as any other has them.
+UNREDACTED = {"redacted": False, "is_redacted": False}
 #: The names of fields that hold a turn's thinking beside its text.
 THINKING_FIELD = re.compile(r"_?(\w+_)?(thinking|reasoning|thought)s?(_blocks|_details|_items)?")
 
@@ -66,8 +68,7 @@ def _thinking(text: str) -> dict[str, object]:
     signed = _members("signature")
     inner = {"reasoningText": Sample({"text": text, **signed})}
     converse = Sample(inner, lacks=frozenset({"redactedContent"}))
-    unmarked = {"redacted": False, "is_redacted": False}
-    return {"thinking": text, **signed, **unmarked, "reasoningContent": converse}
+    return {"thinking": text, **signed, **UNREDACTED, "reasoningContent": converse}
 
 
 _FIELDS: dict[str, dict[str, object]] = {

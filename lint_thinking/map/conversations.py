@@ -21,6 +21,7 @@ from lint_thinking.map.history import (
     History,
     aliases,
     arriving,
+    as_messages,
     is_state,
     message_states,
     reached,
@@ -43,11 +44,14 @@ from lint_thinking.syntax.nodes import (
     Name,
     Node,
     Parameter,
+    Star,
     last_name,
 )
 from lint_thinking.syntax.scopes import assigned
 
 _SENT = LISTS.but(by_value=False)
+#: Follows a list, and not the messages that are taken out of it.
+_WHOLE = LISTS.but(step=lambda at, edge, to: as_messages(at, edge, to) if to.path else None)
 
 
 class Conversations:
@@ -155,19 +159,23 @@ class Conversations:
         kept = (e for _, e, _ in way.steps if e.mutates and e.op is Op.PUT and e.key in (ANY, ITEM))
         stores = [edge for edge in dict.fromkeys(kept) if self._changes_state(edge)]
         listed = {node for call in calls for node in self.sent[call].nodes(LIST)}
-        variables = (node for node in listed if isinstance(node, Bind) and assigned(node))
+        variables = (node for node in listed if isinstance(node, Bind) and _is_own_list(node))
         made = [
             State(node, LIST)
             for node in sorted(variables, key=lambda node: node.position)
             if not any(history.holds(node) for history in found)
-            and (way.has(node) if stores else self._may_be_kept(node, found))
+            and ((stores and way.has(node)) or self._may_be_kept(node, found))
         ]
         first = {state.cell for state in made}
-        first -= {e.target for _, e, _ in forward(graph, made, LISTS).steps}
+        first -= {e.target for _, e, _ in forward(graph, made, _WHOLE).steps}
         made = [state for state in made if state.cell in first] or made
         if not made:
             return []
-        history = self._history(stores, made, made)
+        # After `messages = session.messages`, every other read of that property gives it too.
+        values = (assigned(node_of(state.cell)) for state in made)
+        getters = (k.function for x in values if isinstance(x, Attribute) for k in graph.callees(x))
+        starts = [*made, *(State(graph.result(getter), LIST) for getter in getters)]
+        history = self._history(stores, made, starts)
         history.homes, history.projected = made, True
         return [history] if history.calls else []
 
@@ -229,6 +237,12 @@ class Conversations:
         results = [s for s in named if isinstance(s.cell, Place) and s.cell.kind == "result"]
         behind = backward(self._graph, results, LISTS).states
         return [*named, *(state for state in behind if state.path and is_state(state.cell))]
+
+
+def _is_own_list(variable: Bind) -> bool:
+    """Not `[*messages, question]`, which is a copy of another."""
+    value = assigned(variable)
+    return value is not None and not any(isinstance(kid, Star) for kid in value.kids[:1])
 
 
 def _is_named(cell: Cell) -> bool:

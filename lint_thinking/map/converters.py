@@ -11,7 +11,18 @@ from lint_thinking.flow.trace import Trace
 from lint_thinking.map.births import made_here
 from lint_thinking.map.history import LIST
 from lint_thinking.syntax.fields import called, read_of
-from lint_thinking.syntax.nodes import Attribute, Bind, For, Function, Name, Named, Node, Scope
+from lint_thinking.syntax.nodes import (
+    Attribute,
+    Bind,
+    Call,
+    Const,
+    For,
+    Function,
+    Name,
+    Named,
+    Node,
+    Scope,
+)
 
 
 def link_converters(graph: Graph, traces: Iterable[Trace]) -> bool:
@@ -51,6 +62,10 @@ def _message_loops(graph: Graph, function: Scope) -> Iterator[tuple[For, Node]]:
     for loop in function.own(For):
         if any(_is_asked_its_role(graph, each, loop.body) for each in loop.target.find(Bind)):
             yield from ((loop, source) for source in walked_by(loop))
+        elif isinstance(loop.source, Call) and loop.body.named(Const, "assistant"):
+            # `for kind, item in segments(history):`, and a turn is written for each.
+            given = loop.source.positional[:1] if graph.callees(loop.source) else []
+            yield from ((loop, source) for source in given)
 
 
 def _is_asked_its_role(graph: Graph, variable: Named, code: Node, depth: int = 1) -> bool:

@@ -14,6 +14,8 @@ from lint_thinking.flow.trace import Trace
 from lint_thinking.syntax.nodes import Call, For, Node, Slice, string_of
 
 _MESSAGE_COLUMN = re.compile("role|content|message|history|turn")
+_LOADING = re.compile("load|resume|restore|read|get|fetch")
+_READERS = ("open", "read_text", "read_bytes", "fetchall", "fetchone")
 _SAVERS = ("dump", "dumps", "safe_dump", "model_dump_json", "dump_json")
 _LOADERS = ("load", "loads", "safe_load", "model_validate_json", "validate_json")
 
@@ -37,7 +39,17 @@ def loads_into(graph: Graph, origins: Trace) -> list[Node]:
         *loads_in(graph, origins),
         *loads_in(graph, backward(graph, dict.fromkeys(rows), rules)),
     ]
-    return list(dict.fromkeys(node_of(state.cell) for state in found))
+    calls = {s.cell: None for s in origins.states if s.path and isinstance(s.cell, Call)}
+    decoding = list(dict.fromkeys(node_of(state.cell) for state in found))
+    return decoding or [call for call in calls if _reads_storage(graph, call)]
+
+
+def _reads_storage(graph: Graph, call: Call) -> bool:
+    """`store.load(session_id)`, whose steps from rows or lines to messages cannot be followed."""
+    code = [link.function for link in graph.callees(call)] if _LOADING.search(call.name) else []
+    code += [k.function for f in code for inner in f.find(Call) for k in graph.callees(inner)]
+    names = {inner.name for function in code for inner in function.find(Call)}
+    return not names.isdisjoint(_LOADERS) and not names.isdisjoint(_READERS)
 
 
 def _as_decoded(state: State, edge: Edge, following: State) -> State | None:

@@ -62,6 +62,7 @@ _PARTS = {
 }  # fmt: skip
 _INNER_BLOCKS = ("reasoningContent", "reasoningText")
 _SPLITTING = re.compile(r"\w*(iter|read|split|partition|json|text)\w*")
+_SEARCHES = ("next", "any", "all", "sum", "len", "max", "min")
 _TEXT_OF_STREAM = ("get_final_text", "text")
 #: Functions that give the text that they are given, reshaped.
 _RESHAPING = frozenset(
@@ -238,6 +239,8 @@ class Replies:
 
 def thinking_filter(sieve: Sieve) -> ThinkingFilter | None:
     node = sieve.predicate_of or sieve.code
+    if n.last_name(node.parent) in _SEARCHES:
+        return None  # `next(b for b in blocks if b.type != "thinking")` leaves the list as it is.
     if any(use.node.enclosing(n.Text) for use in sieve.keeping(TOOL_USE)):
         return None  # It writes the blocks out as text, to be read or measured.
     others = sieve.keeping(TOOL_USE) + sieve.keeping(TEXT)

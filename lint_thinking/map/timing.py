@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from enum import IntEnum
 
 from lint_thinking.flow.cells import Grade, Link, Place, node_of
-from lint_thinking.flow.classes import CONSTRUCTORS
+from lint_thinking.flow.classes import CONSTRUCTORS, is_constructor
 from lint_thinking.flow.library import CACHES
 from lint_thinking.map.births import Births, made_here
 from lint_thinking.map.history import History
@@ -263,11 +263,7 @@ class Timing:
         if after and flow.step_of(node) in map(flow.step_of, self.births.within(scope)):
             return Late.NO, []
         bindings = graph.scopes.reaching(subject) if subject else []
-        if (
-            isinstance(scope, n.Function)
-            and scope.name in CONSTRUCTORS
-            and scope.receiver in bindings
-        ):
+        if isinstance(scope, n.Function) and is_constructor(scope) and scope.receiver in bindings:
             return Late.NO, []
         made = [b for b in bindings if b.scope is scope and made_here(graph, b)]
         barriers: list[Node] = [*made] if len(made) == len(bindings) else []

@@ -10,7 +10,7 @@ from lint_thinking.domains.blocks.scene import Scene
 from lint_thinking.domains.blocks.streams import EVENTS, has_whole_blocks
 from lint_thinking.facts.replies import Handling
 from lint_thinking.flow.conditions import Sample, Trial, field_read
-from lint_thinking.map.blocks import EMPTY, THINKING
+from lint_thinking.map.blocks import EMPTY, THINKING, UNREDACTED
 from lint_thinking.map.replies import BLOCK, SIGNATURE
 from lint_thinking.syntax import nodes as n
 from lint_thinking.syntax.control import guards, tests_of
@@ -125,7 +125,7 @@ def _earlier_test(scene: Scene, each: _Signed, text: Node) -> Node | None:
         for link in graph.callers(binding.parent):
             places += [(given, link.site) for p, given in link.arguments.items() if p is binding]
     classes = scene.sieves.samples.of(THINKING)[0].class_names
-    fields = {"type": THINKING, "kind": THINKING, signed.key: SIGNATURE}
+    fields = {"type": THINKING, "kind": THINKING, signed.key: SIGNATURE, **UNREDACTED}
     for block, place in places:
         empty, full = (
             Trial(graph, block, Sample({**fields, read.key: x}, classes)) for x in ("", "words")

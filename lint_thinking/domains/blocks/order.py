@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from itertools import islice
 
+from lint_thinking.domains.blocks.buckets import bucket_of, has_only_buckets, may_send_verbatim
 from lint_thinking.domains.blocks.filters import is_kept_whole_too, origins_of, outermost
 from lint_thinking.domains.blocks.scene import Scene
 from lint_thinking.facts.replies import Handling
@@ -11,7 +13,7 @@ from lint_thinking.flow.cells import Path
 from lint_thinking.flow.mutations import mutations
 from lint_thinking.flow.states import State
 from lint_thinking.flow.trace import Trace
-from lint_thinking.map.blocks import TEXT, THINKING, THINKING_FIELD, TOOL_USE
+from lint_thinking.map.blocks import TEXT, THINKING, THINKING_FIELD, TOOL_USE, own_kind
 from lint_thinking.map.replies import BLOCK, CONTENT, SIGNATURE
 from lint_thinking.map.sieves import Sieve, Use
 from lint_thinking.map.wording import note
@@ -20,9 +22,11 @@ from lint_thinking.syntax.control import extent, loops_around
 from lint_thinking.syntax.fields import ANY, ITEM, entries_of, read_of, writes_through
 from lint_thinking.syntax.nodes import Node
 from lint_thinking.syntax.scopes import assigned
+from lint_thinking.syntax.tree import remembered
 
 #: An expression that goes into a list: one block, or with `(ITEM,)` a list of them.
 _Insertion = tuple[Node, Path]
+_REGROUPED = "a reply's blocks are regrouped by type"
 
 
 def rearranged(scene: Scene) -> Iterator[Handling]:
@@ -32,12 +36,57 @@ def rearranged(scene: Scene) -> Iterator[Handling]:
     serializers = [b.node.scope for b in scene.built if b.kind == THINKING and b.wire]
     serializers += [link.site.scope for scope in serializers for link in scene.graph.callers(scope)]
     lists = (made for scope in dict.fromkeys(serializers) for made in _lists_made(scope))
+    is_found = bool(single)
     for node in dict.fromkeys((*scene.sent((ITEM,)), *lists)):
         if sorting := _sorting(scene, node):
             what = "a reply's blocks are sorted by type"
             yield Handling("rearranged", sorting.at, what, scene.requests(scene.receivers(node)))
         elif splitters and not single and (found := _regrouped(scene, node, splitters)):
+            is_found = True
             yield found
+    if not is_found and has_only_buckets(scene):
+        yield from islice(_joined_from_buckets(scene), 1)
+
+
+def _joined_from_buckets(scene: Scene) -> Iterator[Handling]:
+    starts = (each.value for each in scene.graph.program.all(n.Assign))
+    for made in (x for x in starts if isinstance(x, (n.List, n.Comprehension, n.Binary))):
+        if not isinstance(made.scope, n.Function) or not _spells_thinking(made.scope):
+            continue
+        added = _insertions(scene, made)
+        kinds = [(bucket_of(scene, x, bool(path)), place) for (x, path), place in added.items()]
+        thoughts, calls = ([p for k, p in kinds if k == kind] for kind in (THINKING, TOOL_USE))
+        apart = (t for t in thoughts for call in calls if _are_added_apart(scene, made, t, call))
+        thought = next(apart, None)
+        if thought and not scene.is_foreign(made) and not may_send_verbatim(made.scope):
+            calls_near = scene.receivers(made) or scene.near(made) or scene.calls
+            place = _place_of(made, thought)
+            yield Handling("rearranged", place.at, _REGROUPED, scene.requests(calls_near))
+
+
+@remembered
+def _spells_thinking(scope: Node) -> bool:
+    words = (n.last_name(x) or n.string_of(x) or "" for x in scope.walk())
+    return any(THINKING_FIELD.fullmatch(word) or own_kind(word) == THINKING for word in {*words})
+
+
+def _loops_since(made: Node, added: Node) -> list[Node]:
+    return [extent(loop) for loop in loops_around(added) if made not in extent(loop)]
+
+
+def _are_added_apart(scene: Scene, made: Node, thought: Node, call: Node) -> bool:
+    """One after the other, and not by turns in one loop."""
+    if {thought.scope, call.scope} != {made.scope}:
+        return False
+    flow = scene.graph.scopes.flow(made.scope)
+    in_turn = flow.reaches(thought, call, [made]) or flow.reaches(call, thought, [made])
+    shares_a_loop = any(call in loop for loop in _loops_since(made, thought))
+    return not shares_a_loop and (in_turn or call in thought.statement)
+
+
+def _place_of(made: Node, thought: Node) -> Node:
+    loops = _loops_since(made, thought)
+    return loops[-1].kids[0] if loops else made if thought in made else thought
 
 
 def _lists_made(scope: n.Scope) -> list[Node]:
@@ -178,17 +227,14 @@ def _regrouped(scene: Scene, made: Node, splitters: dict[Sieve, Trace]) -> Handl
     calls = [places[node] for node in calling if node not in thinking]
     for value, call in ((value, call) for value in thoughts for call in calls):
         thought = places[value]
-        loops = [extent(loop) for loop in loops_around(thought) if made not in extent(loop)]
-        flow = scene.graph.scopes.flow(made.scope)
-        in_turn = flow.reaches(thought, call, [made]) or flow.reaches(call, thought, [made])
-        if any(call in loop for loop in loops) or not (in_turn or call in thought.statement):
+        if not _are_added_apart(scene, made, thought, call):
             continue
         if split := next((s for s in splitters if _feeds(scene, s, splitters[s], value)), None):
-            place = loops[-1].kids[0] if loops else made if thought in made else thought
             related = (note(split.subject, "they are set apart here"),)
             requests = scene.requests(scene.receivers(made))
-            what = "a reply's blocks are regrouped by type"
-            return Handling("rearranged", place.at, what, requests, related)
+            return Handling(
+                "rearranged", _place_of(made, thought).at, _REGROUPED, requests, related
+            )
     return None
 
 

@@ -38,7 +38,7 @@ _SENDING = ("print", "send_json", "send_text", "jsonify", "JSONResponse")
 _STREAMING = re.compile(r"(Streaming|EventSource)?Response|write_stream|stream_with_context")
 #: Far from the reply, only a call with a name like these is taken to show what it is given.
 _SHOWING = re.compile("print|echo|markdown|write$|^update$|send|display|show|render|caption")
-_ABOUT_THINKING = re.compile("(?i)think|(?<![p_])reason|thought|musing")
+_ABOUT_THINKING = re.compile("(?i)think|reasoning|thought|musing")
 
 
 def shown(scene: Scene) -> Iterator[Handling]:
@@ -154,8 +154,15 @@ def _is_output(scene: Scene, call: n.Call, depth: int = 0) -> bool:
     if links := scene.graph.callees(call):
         inner = (each for link in links for each in link.function.find(n.Call)) if depth else ()
         return any(_is_output(scene, each, depth - 1) for each in inner)
+    if call.name == "update" and call.receiver and _is_a_dict(scene, call.receiver):
+        return False
     is_named = call.name in _SENDING or _SHOWING.search(call.name)
     return bool(is_named) and not _writes_a_file(scene, call)
+
+
+def _is_a_dict(scene: Scene, node: Node) -> bool:
+    made = lookups.sources(scene.graph, [(node, ())])
+    return any(isinstance(each, n.Dict) or n.last_name(each) == "dict" for each in made)
 
 
 def _writes_a_file(scene: Scene, call: n.Call) -> bool:

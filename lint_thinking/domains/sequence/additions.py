@@ -18,7 +18,7 @@ from lint_thinking.map.timing import Late
 from lint_thinking.map.wording import note, quoted
 from lint_thinking.syntax import nodes as n
 from lint_thinking.syntax.control import loops_around
-from lint_thinking.syntax.fields import writes_through
+from lint_thinking.syntax.fields import entries_of, writes_through
 from lint_thinking.syntax.nodes import Node
 
 _NO_TEXT = "the caller may store the same message afterwards"
@@ -117,6 +117,8 @@ def transients(context: Context) -> Iterator[Change]:
             continue
         if _takes_replies_too(context, code) or _follows_a_head(context, code):
             continue
+        if _is_assigned_back(context, code):
+            continue
         made_of = _made_of(context, message)
         if any(node.label == "tool_result" for node in made_of) or _is_stored_too(context, message):
             continue
@@ -127,6 +129,20 @@ def transients(context: Context) -> Iterator[Change]:
             what = f"{quoted(message)} is sent with this request only, while its reply is kept"
             yield Change("transient", code.at, what, doubt=None if has_text else _NO_TEXT)
     yield from _taken_back(context)
+
+
+def _is_assigned_back(context: Context, code: Node) -> bool:
+    """`self.turns = [*self.turns, note]`, or the same to a variable that a sending loop keeps."""
+    statement = code.parent
+    if not isinstance(statement, n.Assign):
+        return False
+    target = statement.targets[0]
+    if not any(each.form == target.form for each in code.walk()):
+        return False
+    if isinstance(target, n.Attribute):
+        return n.last_name(target.base) == "self"
+    uses = (each for each in code.find(n.Name) if each.form == target.form)
+    return any(target in context.graph.scopes.reaching(use) for use in uses)
 
 
 def _follows_a_head(context: Context, code: Node) -> bool:
@@ -158,6 +174,7 @@ def _made_of(context: Context, message: Node) -> list[Node]:
     rules = INGREDIENTS.but(step=step)
     trace = backward(context.graph, [State(message)], rules)
     nodes = [state.cell for state in trace.states if isinstance(state.cell, Node)]
+    nodes += entries_of(message).values()
     return [*nodes, *(kid for node in nodes if isinstance(node, n.Text) for kid in node.kids)]
 
 

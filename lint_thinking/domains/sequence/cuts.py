@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -11,10 +12,12 @@ from lint_thinking.domains.sequence.mends import follows_compaction, is_stripped
 from lint_thinking.domains.sequence.parts import Part
 from lint_thinking.domains.sequence.positions import Position, position, runs_backwards
 from lint_thinking.domains.sequence.windows import slides
+from lint_thinking.domains.sequence.wording import with_definitions
 from lint_thinking.facts.conversation import Change, Kind
 from lint_thinking.flow.cells import Edge, Op, Path, Place
 from lint_thinking.flow.conditions import holds
 from lint_thinking.flow.constants import literals
+from lint_thinking.flow.graph import Graph
 from lint_thinking.flow.solver import forward
 from lint_thinking.flow.states import NEAR, State
 from lint_thinking.flow.trace import Trace
@@ -28,6 +31,7 @@ from lint_thinking.syntax import nodes as n
 from lint_thinking.syntax.control import conditions, loops_around
 from lint_thinking.syntax.fields import Write, read_of, writes_through
 from lint_thinking.syntax.nodes import Node
+from lint_thinking.syntax.scopes import binder
 
 #: Libraries' functions that keep the end of a list of messages.
 _TRIMMERS = ("trim_messages",)
@@ -37,6 +41,8 @@ _EFFECTS: dict[Kind, str] = {
     "deleted": "removes messages that were already sent",
 }
 _MOST_SHOWN = 6
+#: A bound with such a name may only skip the leading system messages.
+_SYSTEM_COUNT = re.compile("(?i)system")
 _UNCLEAR_START = "where the kept part starts could not be worked out"
 _UNCLEAR_TEST = "it may only drop messages before they are first sent"
 
@@ -163,7 +169,9 @@ class Cuts:
         assert tail.lower
         if any(head.upper and _meets(head.upper, tail.lower) for head in heads):
             return
-        doubt = _UNCLEAR_START if start is Position.UNKNOWN and not kept else None
+        is_put_back = kept and any(history.lasting.has(state.cell) for state in ends)
+        is_unclear = not is_put_back or _SYSTEM_COUNT.search(_names_in(self._graph, tail.lower))
+        doubt = _UNCLEAR_START if start is Position.UNKNOWN and is_unclear else None
         keeps_head = heads or self._keeps_first(tail, ends)
         only_system = (
             all(n.integer_of(h.upper) in (1, None) for h in heads) and history.system_messages
@@ -338,15 +346,20 @@ class Cuts:
     def _hides_by_key(self, test: Node) -> bool:
         """`message.id not in forgotten`, where that set is not fixed."""
         for each in test.find(n.Compare):
-            read = read_of(each.left)
-            if each.operator == "not in" and read and read.key in _IDENTITIES:
-                is_message = any(
-                    isinstance(s.tag, Part) and s.tag.depth == 0
-                    for s in self._parts.by_cell.get(read.base, ())
-                )
-                if is_message and literals(self._graph, each.right, members=True) is None:
-                    return True
+            is_key = each.operator == "not in" and self._identifies_a_message(each.left)
+            if is_key and literals(self._graph, each.right, members=True) is None:
+                return True
         return False
+
+    def _identifies_a_message(self, key: Node) -> bool:
+        """Its id, or the position that `enumerate` gives it."""
+        message = read.base if (read := read_of(key)) and read.key in _IDENTITIES else None
+        for binding in self._graph.scopes.reaching(key) if isinstance(key, n.Name) else ():
+            loop = binder(binding)
+            is_counted = isinstance(loop, n.Clause) and n.last_name(loop.source) == "enumerate"
+            message = binding.parent.kids[-1] if is_counted else message
+        states = self._parts.by_cell.get(message, ()) if message else ()
+        return any(isinstance(s.tag, Part) and s.tag.depth == 0 for s in states)
 
     def _always_runs(self, node: Node) -> bool:
         return node.scope in self._history.carriers
@@ -398,6 +411,10 @@ def _meets(upper: Node, lower: Node | None) -> bool:
     if isinstance(lower, n.Binary) and lower.operator == "+" and n.integer_of(lower.kids[-1]) == 1:
         lower = lower.kids[0]
     return upper.form == lower.form
+
+
+def _names_in(graph: Graph, bound: Node) -> str:
+    return " ".join(map(n.last_name, with_definitions(graph, bound)))
 
 
 def _names_system(node: Node) -> bool:

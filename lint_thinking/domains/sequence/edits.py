@@ -30,8 +30,9 @@ from lint_thinking.map.history import LIST
 from lint_thinking.map.wording import note, quoted
 from lint_thinking.syntax import nodes as n
 from lint_thinking.syntax.control import conditions, extent, loops_around
-from lint_thinking.syntax.fields import Write, entries_of, writes_through
+from lint_thinking.syntax.fields import Write, entries_of, root_of, writes_through
 from lint_thinking.syntax.nodes import Node
+from lint_thinking.syntax.scopes import assigned
 
 _UNCLEAR_MESSAGE = "it may only change a message that was not sent yet"
 
@@ -101,6 +102,8 @@ class Edits:
             return not keys or any(map(CONTENT_FIELD.fullmatch, keys))
         if not CONTENT_FIELD.fullmatch(write.key) or self._removes_thinking(write):
             return False
+        if value and n.string_of(entries_of(value).get("type")) == "tool_use":
+            return False  # A converter writes the turn's calls out.
         if value and any(map(answers_a_call, with_definitions(graph, value))):
             return False
         if value and marks_cache(graph, list(value.walk()), 0):
@@ -148,6 +151,8 @@ class Edits:
             return None
         to_the_last = any(n.integer_of(index.key) == -1 for index in write.base.find(n.Index))
         merges = to_the_last or write.action in ("append", "extend")
+        if not part.copy and self._is_scratch(write.base, to_the_last):
+            return None
         if part.copy and merges and self._converts(node):
             return None  # Turns of one role are merged, alike for each request.
         kept = part.copy is None or self._history.rewrites.has(part.copy)
@@ -176,6 +181,14 @@ class Edits:
         return Change(
             "edited", node.at, what, (*related, *calls), _UNCLEAR_MESSAGE if unclear else None
         )
+
+    def _is_scratch(self, changed: Node, to_the_last: bool) -> bool:
+        """`seen = {}` and `seen.pop(key)`, or `rows = []` and `rows[-1]["text"] += more`"""
+        root = root_of(changed) if to_the_last else changed
+        bindings = self._graph.scopes.reaching(root) if isinstance(root, n.Name) else []
+        made = [assigned(binding) for binding in bindings if binding.scope is changed.scope]
+        is_new = bool(made) and all(isinstance(x, (n.Dict, n.List)) and not x.kids for x in made)
+        return is_new and not any(map(self._history.is_lasting, bindings))
 
     def _is_sent(self, copy: Node) -> bool:
         traces = (*self._history.sent, self._history.rewrites)

@@ -8,6 +8,7 @@ from lint_thinking.domains.context import Context
 from lint_thinking.domains.sequence.additions import added_to_copies
 from lint_thinking.domains.sequence.parts import Part
 from lint_thinking.domains.sequence.positions import Position, ingredients, position
+from lint_thinking.domains.sequence.wording import CONTENT_FIELD
 from lint_thinking.facts.conversation import Change
 from lint_thinking.flow.cells import Edge, Op, Place
 from lint_thinking.flow.conditions import Trial
@@ -21,7 +22,7 @@ from lint_thinking.map.timing import Late
 from lint_thinking.map.wording import note
 from lint_thinking.syntax import nodes as n
 from lint_thinking.syntax.control import Loop, conditions, extent, guards, loops_around
-from lint_thinking.syntax.fields import writes_through
+from lint_thinking.syntax.fields import called, read_of, writes_through
 from lint_thinking.syntax.nodes import Node
 from lint_thinking.syntax.scopes import assigned, binder
 
@@ -72,10 +73,21 @@ def _in_loops(context: Context, parts: Trace, trace: Trace) -> Iterator[Node]:
             )
             subject = next((each for each in reversed(taken) if _is_taken(parts, each)), None)
             if subject and _walks_all(context, parts, subject):
-                if _takes_any_system_message(context, use, subject, loop):
+                takes_text = any(map(_is_text, filter(trace.has, _mentions(subject, code))))
+                if takes_text and _takes_any_system_message(context, use, subject, loop):
                     found.setdefault(loop, _role_test(context, use, subject, code))
                 break
     yield from found.values()
+
+
+def _mentions(subject: Node, code: Node) -> list[Node]:
+    return [each for each in code.walk() if each.form == subject.form and each is not subject]
+
+
+def _is_text(message: Node) -> bool:
+    """The whole message or its content, as against `message.tools_added`."""
+    read = read_of(called(message.parent) or message.parent)
+    return not read or read.base is not message or bool(CONTENT_FIELD.fullmatch(read.key))
 
 
 def _role_test(context: Context, use: Node, subject: Node, code: Node) -> Node:

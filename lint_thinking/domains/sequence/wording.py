@@ -12,6 +12,7 @@ from lint_thinking.syntax.nodes import Node
 from lint_thinking.syntax.scopes import assigned
 
 CACHE_MARKERS = ("cache_control", "cachePoint", "cache_point")
+_CACHE_MARKER = re.compile(r"cache_control|cachePoint|cache_point|\w*cache_breakpoint")
 #: The fields of a message or a block that the model reads.
 CONTENT_FIELD = re.compile(
     r"(?i)\*|\?|\d+|role|input|source|data|parts|blocks|tool_calls|arg(ument)?s"
@@ -58,9 +59,7 @@ def marks_cache(graph: Graph, code: list[Node], depth: int = 1) -> bool:
     """Whether code is about a cache marker and writes no text of its own."""
     inner = (link.function for call in code for link in graph.callees(call)) if depth else ()
     nodes = [*code, *(node for function in inner for node in function.body.walk())]
-    marked = any(
-        node.label in CACHE_MARKERS for node in nodes if isinstance(node, (n.Named, n.Const))
-    )
+    marked = any(_CACHE_MARKER.fullmatch(n.last_name(x) or n.string_of(x) or "") for x in nodes)
     return marked and not any(is_prose(graph, node) for node in nodes if not _is_logged(node))
 
 

@@ -32,6 +32,8 @@ class Use(NamedTuple):
     tested: bool = False
     #: That test chooses between the field and nothing.
     withholds: bool = False
+    #: The test only asks whether it is None, so what is inside it does not matter.
+    presence: bool = False
 
 
 def use_of(state: State) -> Use:

@@ -15,7 +15,7 @@ from lint_thinking.domains.variation.causes import Cause, Mode, Use
 from lint_thinking.domains.variation.choices import is_empty
 from lint_thinking.domains.variation.first_messages import Head, heads, heads_a_tail
 from lint_thinking.domains.variation.refreshes import is_refresh
-from lint_thinking.domains.variation.reports import changes_from
+from lint_thinking.domains.variation.reports import changes_from, in_brief
 from lint_thinking.domains.variation.resumption import is_stored_with_history, resumed_afresh
 from lint_thinking.domains.variation.search import Variation
 from lint_thinking.domains.variation.siblings import Difference, Siblings
@@ -143,11 +143,12 @@ class Fields:
         differences = (*siblings.differences(), *siblings.of_counts(field))
         found += (self._from_difference(field, each) for each in differences)
         yield from found
-        if self._history.loads and not stored and all(change.doubt for change in found):
+        if self._history.loads and not stored:
             prompts = self._history.system_messages if field == "system" else []
             every = [*set_up, *(state for states in starts.values() for state in states)]
             fresh = [State(node) for node in prompts if any(h.value is node for h in self._heads)]
-            yield from resumed_afresh(self._context, [*every, *fresh], field)
+            reported = {at for change in found if not change.doubt for at in change.causes}
+            yield from resumed_afresh(self._context, [*every, *fresh], field, reported)
 
     def _from_hooks(self, field: str) -> list[State]:
         """A hook that returns tools, and no whole request, decides only on some of them."""
@@ -342,6 +343,6 @@ def _at_most_a_few_to_a_line(changes: list[Change]) -> Iterator[Change]:
         lines[change.at, change.kind, change.doubt].append(change)
     for alike in lines.values():
         *first, last = alike[:_MOST_TO_A_LINE]
-        more = (each for other in alike[_MOST_TO_A_LINE:] for each in other.related[:3])
+        more = (each for other in alike[_MOST_TO_A_LINE:] for each in in_brief(other))
         causes = tuple(at for other in alike[len(first) :] for at in other.causes)
         yield from (*first, replace(last, related=(*last.related, *more), causes=causes))

@@ -15,7 +15,17 @@ from lint_thinking.flow.states import State
 from lint_thinking.flow.trace import Trace
 from lint_thinking.map.wording import note, quoted
 from lint_thinking.syntax.fields import ITEM
-from lint_thinking.syntax.nodes import Attribute, Bind, Call, Dict, Index, Name, Node, Parameter
+from lint_thinking.syntax.nodes import (
+    Attribute,
+    Augment,
+    Bind,
+    Call,
+    Dict,
+    Index,
+    Name,
+    Node,
+    Parameter,
+)
 
 #: Distances of a cause from its field: always sure, and never sure.
 _NEAR, _FARTHEST = 2, 3
@@ -24,6 +34,7 @@ _NEAR, _FARTHEST = 2, 3
 _SURE_CAUSES, _MOST_CAUSES = 3, 24
 _FAR = "it is many steps away from the request, and may belong to another object"
 _MOST_WRITES_SHOWN, _MOST_STEPS_SHOWN = 4, 8
+_READ_HERE, _PASSES_HERE = "it is read here", "through here"
 
 
 def changes_from(variation: Variation, kind: Kind, field: str) -> Iterator[tuple[Change, Cause]]:
@@ -48,7 +59,10 @@ def changes_from(variation: Variation, kind: Kind, field: str) -> Iterator[tuple
             and first.node.scope in sends
             and first.node not in sends[first.node.scope]
         )
-        if cost > (limit if is_clear or is_at_hand else 1):
+        # `if self.state.turn > 40: tools = ...`, in a function that sends.
+        choice = variation.choice_of(first) if isinstance(first.node, Augment) else None
+        is_counter = choice is not None and choice.scope in sends and cost <= 2 * _FARTHEST
+        if not is_counter and cost > (limit if is_clear or is_at_hand else 1):
             first = replace(first, doubt=first.doubt or _FAR)
         direct = {
             c.node.scope: c
@@ -120,8 +134,8 @@ def _change(
         for site in variation.context.timing.late_calls(each, 2)
     ]
     related += [note(site, "this call makes the change") for site in calls[:_MOST_WRITES_SHOWN]]
-    related += [note(each, "it is read here") for each in readers[:_MOST_WRITES_SHOWN]]
-    related += [note(each, f"it reaches {field} through here") for each in shortened(steps)]
+    related += [note(each, _READ_HERE) for each in readers[:_MOST_WRITES_SHOWN]]
+    related += [note(each, f"it reaches {field} {_PASSES_HERE}") for each in shortened(steps)]
     builders = variation.context.graph.callees(at)
     twins = (k.site for link in builders for k in variation.context.graph.callers(link.function))
     again = [site for site in twins if variation.trace.has(site) and site is not at]
@@ -130,6 +144,12 @@ def _change(
     subject = "" if kind == "tools withheld" else f"{cause.what} in {node.scope.name}"
     causes = tuple(each.at for each in others)
     return Change(kind, at.at, what, tuple(related), cause.doubt, cause=subject, causes=causes)
+
+
+def in_brief(change: Change) -> list[Related]:
+    """Where a cause is changed, and where it gets into the field."""
+    way = [each for each in change.related if each.message.endswith((_READ_HERE, _PASSES_HERE))]
+    return [*change.related[:2], *way[:_MOST_WRITES_SHOWN]]
 
 
 def _line_to_change(variation: Variation, cause: Cause) -> Node:

@@ -8,6 +8,7 @@ from lint_thinking.domains.context import Context
 from lint_thinking.domains.variation.reports import shortened, way_in
 from lint_thinking.domains.variation.volatile import CLOCK, INPUT, SERVER, volatile_source
 from lint_thinking.facts.conversation import Change
+from lint_thinking.findings import Location
 from lint_thinking.flow.cells import Edge, Grade, Op, node_of
 from lint_thinking.flow.solver import backward
 from lint_thinking.flow.states import EXACT, Rules, State
@@ -15,8 +16,13 @@ from lint_thinking.map.persistence import loads_in
 from lint_thinking.map.wording import note, quoted
 from lint_thinking.syntax.nodes import Node, Parameter
 
+_MOST_OTHERS = 6
 
-def resumed_afresh(context: Context, starts: list[State], field: str) -> Iterator[Change]:
+
+def resumed_afresh(
+    context: Context, starts: list[State], field: str, reported: set[Location]
+) -> Iterator[Change]:
+    """`reported` are the causes that already make the field differ within one run."""
     graph, history = context.graph, context.history
 
     def step(state: State, edge: Edge, following: State) -> State | None:
@@ -43,7 +49,7 @@ def resumed_afresh(context: Context, starts: list[State], field: str) -> Iterato
         and what != INPUT
         if what in (CLOCK, SERVER) or (field == "system" and not state.path)
     ]
-    if not sources:
+    if not sources or any(node.at in reported for _, node, _ in sources):
         return
     what, node, state = min(sources, key=lambda each: each[0] not in (CLOCK, SERVER))
     related = [note(load, "the history is loaded here") for load in history.loads[:2]]
@@ -51,6 +57,8 @@ def resumed_afresh(context: Context, starts: list[State], field: str) -> Iterato
     related += [
         note(each, f"it reaches `{field}` through here") for each in shortened(way_in(trace, state))
     ]
+    others = {x.scope: note(x, f"and from {y} here") for y, x, _ in sources[::-1] if x is not node}
+    related += [*others.values()][::-1][:_MOST_OTHERS]
     clause = f"a stored history resumes under a `{field}` that is made afresh from {what}"
     yield Change("resumed", node.at, f"{clause} ({quoted(node)})", tuple(related))
 

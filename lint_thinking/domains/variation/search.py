@@ -114,7 +114,9 @@ class Variation:
         joins = edge.op is Op.COPY and isinstance(edge.node, (n.Binary, n.Display, n.Augment))
         part = not state.path and (joins or edge.mutates or edge.op is Op.PUT)
         itself = use.itself and whole and not part
-        return following.tagged(Use(verdict, whole, itself, use.tested, use.withholds))
+        asks = isinstance(edge.node, n.Compare) and edge.node.operator.startswith("is")
+        presence = not following.path and (asks or (use.presence and edge.op is Op.SAME))
+        return following.tagged(Use(verdict, whole, itself, use.tested, use.withholds, presence))
 
     def _is_judged_elsewhere(self, use: Use, state: State) -> bool:
         """The model, the key of the conversation, and the messages, which have their own rules."""
@@ -157,6 +159,8 @@ class Variation:
             or (op is Op.CLONE and n.last_name(edge.node) in ("loads", "load") and not use.itself)
             or (op is Op.PUT and _is_deferred(edge.source))
         ):
+            return True
+        if use.presence and (not state.is_read or op in (Op.PUT, Op.COPY, Op.MAP)):
             return True
         if use.mode is not Mode.LIVE and self._seeks_a_fields_writers(state, edge):
             return True

@@ -58,7 +58,8 @@ class Siblings:
 
     def differences(self) -> Iterator[Difference]:
         seen: set[Node] = set()
-        for values in self._groups() if self._history.stores and self._history.replays else ():
+        is_kept = self._history.stores or self._history.projected
+        for values in self._groups() if is_kept and self._history.replays else ():
             for earlier, later in permutations(values, 2):
                 if later.site not in seen and (found := self._compare(earlier, later)):
                     seen.add(later.site)
@@ -213,7 +214,7 @@ class Siblings:
             if timing.follows(second, first) and not self._is_the_odd_one(earlier, later):
                 return None
             return Difference(earlier, later, _ON_ERROR if second.enclosing(n.Handler) else None)
-        if not (timing.keeps_reply(first) and timing.repeats(second) and self._history.stores):
+        if not (timing.keeps_reply(first) and timing.repeats(second)):
             return None
         if not self._is_the_odd_one(earlier, later):
             return None

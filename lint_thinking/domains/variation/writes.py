@@ -18,8 +18,11 @@ from lint_thinking.domains.variation.refreshes import (
     values_of,
 )
 from lint_thinking.flow.cells import Edge, Op, Place, node_of
-from lint_thinking.flow.classes import CONSTRUCTORS
+from lint_thinking.flow.classes import is_constructor
+from lint_thinking.flow.graph import Graph
 from lint_thinking.flow.states import State
+from lint_thinking.map.blocks import TEXT, own_kind
+from lint_thinking.map.routes import lookups
 from lint_thinking.map.timing import Late
 from lint_thinking.map.wording import quoted
 from lint_thinking.syntax import nodes as n
@@ -33,6 +36,7 @@ NO_CALLER = "nothing in the project is seen to run the change during a conversat
 _ON_ERROR = "it only changes after an error"
 _FROM_A_MESSAGE = "it is taken from a system message, and there may be only a leading one"
 _WHOLE_OBJECT = "a whole object is replaced, and this part of it may stay the same"
+_OF_A_BLOCK = "it changes a text block, which may belong to a message"
 _WITH_THE_MODEL = "it changes together with the model"
 _MODEL_SETTING = re.compile(r"(?i)_*(\w+_)?(models?|provider|backend)(_name|_id)?")
 _SHUTS_DOWN = re.compile("close|clean|shutdown|teardown|destroy|exit|^_*(end|stop)")
@@ -127,7 +131,7 @@ class Writes:
         if late is Late.NO:
             fills_in = node.scope in timing.sends and timing.in_cycle(node) and timing.between(node)
             return Mode.LIVE if fills_in or self._is_refilled(node, place) else Mode.FIXED
-        if node.scope.name in CONSTRUCTORS or keeps_part(value, state.path):
+        if is_constructor(node.scope) or keeps_part(value, state.path):
             return Mode.FIXED
         if is_restored(self._graph, node, value):
             return None
@@ -139,6 +143,8 @@ class Writes:
             _is_from_a_message(node) or self._is_given_another(value)
         ):
             return Mode.LIVE if late is Late.YES else Mode.FIXED
+        if _is_set_again(self._graph, value, others):
+            return Mode.LIVE
         if isinstance(value, n.Const) and all(other.form == value.form for other in others):
             return None
         if state.path and state.path[0] in entries_of(value) and keeps_part(value, (ANY,)):
@@ -149,7 +155,8 @@ class Writes:
         is_holder = (
             state.path and state.path[0].isidentifier() and state.path[0] not in entries_of(value)
         )
-        return replace(cause, doubt=cause.doubt or _WHOLE_OBJECT) if is_holder else cause
+        doubt = _OF_A_BLOCK if own_kind(n.last_name(owner)) == TEXT else None
+        return replace(cause, doubt=cause.doubt or (_WHOLE_OBJECT if is_holder else doubt))
 
     def _in_state(self, state: State, entry: n.Pair, place: Place) -> Verdict:
         """A change that a hook or a tool returns to the state of a framework's agent."""
@@ -200,7 +207,7 @@ class Writes:
         return node in self._lazy_fills(place) and any(
             is_empty(value_written(edge.source)) and self._timing.between(edge.node) is Late.YES
             for edge in self._graph.incoming.get(place, ())
-            if edge.node.scope.name not in CONSTRUCTORS
+            if not is_constructor(edge.node.scope)
         )
 
     def in_place(self, state: State, edge: Edge) -> Verdict:
@@ -212,7 +219,7 @@ class Writes:
             return Mode.LIVE
         if late is Late.NO and node.scope in timing.sends and timing.between(node):
             return Mode.LIVE  # It is a new object after all, and is being filled in.
-        if late is Late.NO or node.scope.name in CONSTRUCTORS:
+        if late is Late.NO or is_constructor(node.scope):
             return Mode.FIXED
         if isinstance(node, n.Attribute) and self._graph.classes_of(base):
             return None  # The field's own cell has this write.
@@ -305,6 +312,14 @@ class Writes:
         if _is_from_a_message(write):
             return _FROM_A_MESSAGE
         return None if sends or self._models.isdisjoint(_targets(write.scope)) else _WITH_THE_MODEL
+
+
+def _is_set_again(graph: Graph, value: Node, values: list[Node]) -> bool:
+    """`agent.tools = self.tools`, where the agent was made with that same field."""
+    others = [(each, ()) for each in values if each is not value]
+    if not isinstance(value, n.Attribute) or not all(isinstance(x, n.Name) for x, _ in others):
+        return False
+    return any(x.form == value.form and x is not value for x in lookups.sources(graph, others))
 
 
 def _may_set_up(write: Node) -> bool:

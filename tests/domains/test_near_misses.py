@@ -1,0 +1,200 @@
+"""Programs that differ from a fault, or from sound code, in one detail."""
+
+import pytest
+
+from tests.mapped import filled, kinds
+
+AGENT = """
+    from pydantic import BaseModel, model_validator
+
+    NOTES = {}
+
+    def remember(key):
+        NOTES[key] = True
+
+    def all_notes():
+        return NOTES
+
+    def with_cache_breakpoint(block):
+        return {**block, "cache_breakpoint": "explicit"}
+
+    def last_markable(blocks):
+        return next((b for b in reversed(blocks) if b["type"] not in REASONING), None)
+
+    class Meter:
+        rounds = 0
+
+        def tick(self):
+            self.rounds += 1
+
+    class Budget:
+        def __init__(self):
+            self.meter = Meter()
+
+    class Run:
+        def __init__(self):
+            self.budget = Budget()
+
+    class Agent:
+        def __init__(self):
+            self.turns, self.run, self.system_count = [], Run(), int(input())
+
+        def solve(self, task):
+            self.turns.append(user(task))
+            while True:
+                tools, sent = TOOLS, self.turns
+                HOLE
+                reply = ask(sent, tools=tools)
+                self.turns.append(assistant(reply))
+                self.turns.append(results(reply))
+                self.run.budget.meter.tick()
+                remember(reply.id)
+"""
+CODE = {
+    "if all_notes() is not None:\n    tools = [SEARCH]": [],
+    "if all_notes():\n    tools = [SEARCH]": ["tools"],
+    "if self.run.budget.meter.rounds > 40:\n    tools = [t for t in tools if t != WRITE]": [
+        "tools"
+    ],
+    'self.turns = sent = [*self.turns, user("Go on, please.")]': [],
+    'sent = [*self.turns, user("Go on, please.")]': ["transient"],
+    "for turn in self.turns[:-1]:\n"
+    '    turn["content"][0] = with_cache_breakpoint(turn["content"][0])': [],
+    "self.turns[:] = self.turns[-20:]\n"
+    'for turn in self.turns:\n    last_markable(turn["content"])': ["truncated"],
+    "self.turns[:] = self.turns[self.system_count :]": [],
+    "self.turns[:] = self.turns[int(input()) :]": ["truncated"],
+    "gone = set(task.stale)\nsent = [m for i, m in enumerate(self.turns) if i not in gone]": [
+        "deleted"
+    ],
+    "sent = [m for i, m in enumerate(self.turns) if i not in (0,)]": [],
+    "rows = []\nfor turn in self.turns:\n    if rows:\n"
+    '        rows[-1]["content"] += "Said twice."\n'
+    "    rows.append(turn if turn.get('copy') else {'content': ''})": [],
+}
+
+
+@pytest.mark.parametrize(("code", "expected"), CODE.items(), ids=range(len(CODE)))
+def test_code_in_a_sending_loop(code, expected):
+    assert kinds(filled(AGENT, code)) == expected
+
+
+OWNER = """
+    class Agent:
+        def __init__(self, tools):
+            self.turns, self.tools = [], tools
+
+        def step(self):
+            self.turns.append(assistant(ask(self.turns, tools=self.tools)))
+
+    class App:
+        def __init__(self):
+            self.tools, self.few = TOOLS, [SEARCH]
+            self.agent = Agent(self.tools)
+
+        def serve(self):
+            while input():
+                HOLE
+                self.agent.step()
+"""
+
+
+@pytest.mark.parametrize(("field", "expected"), [("tools", []), ("few", ["tools"])])
+def test_a_field_is_given_the_value_that_it_was_made_with(field, expected):
+    code = f"if input():\n    self.agent.tools = self.{field}"
+    assert kinds(filled(OWNER, code)) == expected
+
+
+def test_a_history_can_be_a_tuple():
+    source = """
+        def solve(task):
+            turns = (user(task),)
+            while True:
+                turns = turns[-20:]
+                turns = turns + (assistant(ask(turns)),)
+    """
+    assert kinds(source) == ["truncated"]
+
+
+LOG = """
+    @dataclass
+    class Entry:
+        message: object
+
+    class Session:
+        def __init__(self):
+            self.entries = {}
+
+        def add(self, message):
+            self.entries[len(self.entries)] = Entry(message)
+
+        @property
+        def messages(self):
+            return [entry.message for entry in self.entries.values()]
+
+    def send(messages, tools):
+        return ask(messages, tools=tools)
+
+    def summary_of(messages):
+        return str(send([*messages, user("Sum it up.")], HOLE).content[-1].text)
+
+    class Agent:
+        def __init__(self):
+            self.session = Session()
+
+        def solve(self):
+            while True:
+                messages = self.session.messages
+                self.session.add(assistant(send(messages, TOOLS)))
+                print(summary_of(self.session.messages))
+"""
+
+
+@pytest.mark.parametrize(("tools", "expected"), [("None", ["tools withheld"]), ("TOOLS", [])])
+def test_a_side_request_sends_a_history_that_is_kept_as_a_log(tools, expected):
+    assert kinds(LOG.replace("HOLE", tools)) == expected
+
+
+RESUMED = """
+    class Store:
+        def load_turns(self, query):
+            rows = sqlite3.connect("chats").execute(query).fetchall()
+            return [self.decode(row) for row in rows]
+
+        def decode(self, row):
+            return {"role": row[0], "content": [*map(dict, json.loads(row[1]))]}
+
+    def main():
+        turns, system = Store().load_turns(sys.argv[1]), HOLE
+        while True:
+            turns.append(assistant(ask(turns, system=system)))
+"""
+
+
+@pytest.mark.parametrize(
+    ("system", "expected"), [('f"It is {date.today()}."', ["resumed"]), ('"Be brief."', [])]
+)
+def test_a_history_is_resumed_from_rows(system, expected):
+    assert kinds(RESUMED.replace("HOLE", system)) == expected
+
+
+def test_a_validator_is_part_of_construction():
+    source = """
+        from pydantic import BaseModel, model_validator
+
+        class Config(BaseModel):
+            system: str = "Be brief."
+
+            @model_validator(mode="after")
+            def sign(self):
+                self.system += " Be kind."
+                return self
+
+        class Agent:
+            def __init__(self):
+                self.turns, self.config = [], Config()
+
+            def step(self):
+                self.turns.append(assistant(ask(self.turns, system=self.config.system)))
+    """
+    assert kinds(source) == []
