@@ -19,9 +19,9 @@ from speed import PACKAGES
 from wheels import unpacked
 
 from lint_thinking.project.cache import Cache
+from lint_thinking.project.checking import check_project
 from lint_thinking.project.config import analysis_options
 from lint_thinking.project.documents import load
-from lint_thinking.project.examiner import examine
 from lint_thinking.project.sources import ProjectSources
 from lint_thinking.settings import Settings
 from lint_thinking.syntax.limits import with_deep_stack
@@ -31,7 +31,7 @@ def faults_in(file: Path) -> list[str]:
     document = load(str(file))
     sources = ProjectSources({"module.py": document}, Cache(None), None, lambda *_: None)
     options = analysis_options(Settings())
-    examination = with_deep_stack(lambda: examine(sources, options, uses_the_api=True))
+    examination = with_deep_stack(lambda: check_project(sources, options, uses_the_api=True))
     faults = [f"internal error: {failure.description}" for failure in examination.failures]
     if sources.refusals and is_python(document.raw):
         faults += [f"refused: line {why.line}: {why.reason}" for why in sources.refusals.values()]

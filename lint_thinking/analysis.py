@@ -20,7 +20,7 @@ from lint_thinking.domains.runner import runner_changes
 from lint_thinking.domains.sequence.parts import parts_of
 from lint_thinking.domains.sequence.unlinked import unlinked_changes
 from lint_thinking.domains.transplants import transplants
-from lint_thinking.domains.variation.fields import Fields
+from lint_thinking.domains.variation.fields import FieldChanges
 from lint_thinking.facts import Facts
 from lint_thinking.facts.conversation import Change, Conversation, Kind
 from lint_thinking.facts.request import Request
@@ -40,6 +40,7 @@ from lint_thinking.map.history import History, by_list, reached
 from lint_thinking.map.inputs import files_behind
 from lint_thinking.map.options import Options
 from lint_thinking.map.persistence import loads_into
+from lint_thinking.map.quoting import note
 from lint_thinking.map.relevance import TOPICS
 from lint_thinking.map.replay import weigh_replay
 from lint_thinking.map.replies import Replies
@@ -47,9 +48,10 @@ from lint_thinking.map.routes.agents import calls_of
 from lint_thinking.map.routes.call import AGENT
 from lint_thinking.map.seams import unlink_other_vendors
 from lint_thinking.map.timing import Timing
-from lint_thinking.map.wording import note
 from lint_thinking.syntax.nodes import Node
 from lint_thinking.syntax.tree import RECURSION_LIMIT
+
+_OVER_BUDGET = "a question about this code went past its budget, so its answer is unknown"
 
 
 def analyse(sources: Sources, options: Options) -> Facts:
@@ -116,7 +118,7 @@ class _Analysis:
         with _contained(facts, first):
             blocks.judge(graph, calls | self._elsewhere, replies, facts)
         with _contained(facts, first):
-            facts.histories += transplants(graph, calls, replies)
+            facts.conversations += transplants(graph, calls, replies)
         with _contained(facts, first):
             facts.handlings += (
                 *requests.handlings(graph, calls),
@@ -124,13 +126,13 @@ class _Analysis:
             )
             facts.watches_transformations |= requests.watches_transformations(graph)
             facts.caches_prompts |= requests.caches_prompts(graph)
-        facts.histories.append(Conversation((), tuple(unlinked_changes(graph, histories))))
+        facts.conversations.append(Conversation((), tuple(unlinked_changes(graph, histories))))
         followed = {call for history in histories for call in history.calls}
         for call in (each for each in calls if each.method == "tool_runner"):
             changes = tuple(runner_changes(graph, call))
-            facts.histories.append(Conversation(calls[call], changes, True, True))
+            facts.conversations.append(Conversation(calls[call], changes, True, True))
             if call not in followed:
-                facts.conversations += 1
+                facts.understood += 1
                 facts.outlines.append(outline_of_runner(graph, call))
                 followed.add(call)
         facts.lone_requests += (
@@ -141,12 +143,16 @@ class _Analysis:
             for call in calls
             if call not in followed
         )
-        facts.bounds += sorted(
-            {
-                f"a value in {node.tree.path} spreads too far, and was followed only in part"
-                for node in graph.exhausted
-            }
+        self._name_cut_traces()
+
+    def _name_cut_traces(self) -> None:
+        paths = sorted({node.tree.path for node in self._graph.exhausted})
+        self._facts.bounds += (
+            f"a value in {path} spreads too far, and was followed only in part" for path in paths
         )
+        places = sorted(self._graph.over_budget, key=lambda node: node.position, reverse=True)
+        first = {node.tree.path: node for node in places}
+        self._facts.unresolved += (note(first[path], _OVER_BUDGET) for path in sorted(first))
 
     def _name_crowded_files(self) -> None:
         if paths := sorted(self._graph.crowded):
@@ -205,7 +211,7 @@ class _Analysis:
     def _judge(self, context: Context) -> None:
         history, facts = context.history, self._facts
         parts = context.parts
-        fields = Fields(context, parts)
+        fields = FieldChanges(context, parts)
         changes = [*sequence.changes(context, parts), *fields.changes(), *gaps(context, parts)]
         changes = list(of_this_history(context, [*changes, *agent_changes(context)]))
         advice = history.agent.framework.advice if history.agent else {}
@@ -220,10 +226,10 @@ class _Analysis:
             if cells := [cell for name in names for cell in cells_named(context.graph, name)]:
                 changes += fields.declared(kind, cells)
         stored_at = history.stores[0].node.at if history.stores else None
-        facts.histories.append(
+        facts.conversations.append(
             Conversation(history.requests, _distinct(changes), history.replays, True, stored_at)
         )
-        facts.conversations += bool(history.homes or history.agent)
+        facts.understood += bool(history.homes or history.agent)
         facts.outlines.append(outline_of(context, fields.variations))
 
 

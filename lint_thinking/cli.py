@@ -15,12 +15,12 @@ from typing import Any
 import click
 
 from lint_thinking import __version__, report
-from lint_thinking.engine import STDIN_NAME, Invocation, Run, check_records
+from lint_thinking.engine import STDIN_NAME, Run, RunOptions, check_records
 from lint_thinking.project.baseline import write_baseline
 from lint_thinking.project.config import Configuration, analysis_options
-from lint_thinking.project.faults import describe
 from lint_thinking.project.files import relative, write_atomically
-from lint_thinking.project.outcome import Outcome
+from lint_thinking.project.internal_errors import describe
+from lint_thinking.project.run_result import RunResult
 from lint_thinking.report import reference
 from lint_thinking.report.escaping import plain
 from lint_thinking.report.progress import progress_bar
@@ -142,11 +142,11 @@ def _run(options: SimpleNamespace) -> int:
         _refuse_overwriting(options, [options.requests])
         with progress_bar(not options.quiet) as progress:
             progress("Checking", 0, 0)
-            outcome = _check_log(options.requests, configuration)
-        return _report(outcome, options)
+            result = _check_log(options.requests, configuration)
+        return _report(result, options)
     stdin = sys.stdin.buffer.read() if "-" in options.paths else None
     with progress_bar(not options.quiet) as progress:
-        invocation = Invocation(
+        run_options = RunOptions(
             paths=options.paths or ["."],
             configuration=configuration,
             stdin=stdin,
@@ -158,29 +158,29 @@ def _run(options: SimpleNamespace) -> int:
             jobs=options.jobs,
             progress=progress,
         )
-        with Run(invocation) as run:
+        with Run(run_options) as run:
             _refuse_overwriting(options, run.inputs)
             if options.diff:
-                outcome, mendings = run.mend(options.unsafe_fixes)
+                result, mendings = run.mend(options.unsafe_fixes)
             else:
-                outcome = run.fix(options.unsafe_fixes) if options.fix else run.check()
+                result = run.fix(options.unsafe_fixes) if options.fix else run.check()
     if options.map:
-        return _show_map(outcome, options)
+        return _show_map(result, options)
     if options.diff:
         from lint_thinking.report.diff import patch
 
         click.echo(patch(mendings), nl=False)
-        left = len(outcome.items)
+        left = len(result.items)
         said = f"Would fix {counted(mendings.count, 'finding')} and leave {left:,}.\n"
-        return _finish(outcome, options, said, failing=mendings.count > 0)
+        return _finish(result, options, said, failing=mendings.count > 0)
     if options.write_baseline:
         said = ""
-        if not outcome.failures:
-            write_baseline(options.write_baseline, outcome)
-            found = counted(len(outcome.items), "finding")
+        if not result.failures:
+            write_baseline(options.write_baseline, result)
+            found = counted(len(result.items), "finding")
             said = plain(f"Wrote {found} to {options.write_baseline}.") + "\n"
-        return _finish(outcome, options, said, failing=False)
-    return _report(outcome, options)
+        return _finish(result, options, said, failing=False)
+    return _report(result, options)
 
 
 def _refuse_conflicts(options: SimpleNamespace) -> None:
@@ -248,7 +248,7 @@ def _reference(options: SimpleNamespace, configuration: Configuration) -> str | 
     return None
 
 
-def _check_log(name: str, configuration: Configuration) -> Outcome:
+def _check_log(name: str, configuration: Configuration) -> RunResult:
     gc.enable()  # A log has no bound on its length.
     from lint_thinking.recorded import read_log
 
@@ -262,29 +262,29 @@ def _check_log(name: str, configuration: Configuration) -> Outcome:
         return check_records(read_log(stream, path), path, settings)  # type: ignore[arg-type]
 
 
-def _report(outcome: Outcome, options: SimpleNamespace) -> int:
-    text = report.render(options.format, outcome)
-    said = summary(outcome, options.verbose)
+def _report(result: RunResult, options: SimpleNamespace) -> int:
+    text = report.render(options.format, result)
+    said = summary(result, options.verbose)
     if options.statistics and options.format in report.FORMATS_FOR_PEOPLE:
-        text += statistics(outcome)
+        text += statistics(result)
     elif options.statistics:
-        click.echo(statistics(outcome), nl=False, err=True)
+        click.echo(statistics(result), nl=False, err=True)
     _emit(text, options)
     if options.format == "github" and (page := os.environ.get("GITHUB_STEP_SUMMARY")):
         from lint_thinking.report.github import step_summary
 
         with open(page, "a", encoding="utf-8") as stream:
-            stream.write(step_summary(outcome))
-    return _finish(outcome, options, said, failing=any(item.fails for item in outcome.items))
+            stream.write(step_summary(result))
+    return _finish(result, options, said, failing=any(item.fails for item in result.items))
 
 
-def _show_map(outcome: Outcome, options: SimpleNamespace) -> int:
+def _show_map(result: RunResult, options: SimpleNamespace) -> int:
     from lint_thinking.report.outlines import as_json, as_text
 
     _emit(
-        as_json(outcome) if options.format == "json" else as_text(outcome, options.verbose), options
+        as_json(result) if options.format == "json" else as_text(result, options.verbose), options
     )
-    return _finish(outcome, options, map_summary(outcome, options.verbose), failing=False)
+    return _finish(result, options, map_summary(result, options.verbose), failing=False)
 
 
 def _emit(text: str, options: SimpleNamespace) -> None:
@@ -312,14 +312,14 @@ def _write(file: Path, text: str) -> None:
         raise UsageError(f"cannot write {file}: {error.strerror}.") from None
 
 
-def _finish(outcome: Outcome, options: SimpleNamespace, said: str, failing: bool) -> int:
+def _finish(result: RunResult, options: SimpleNamespace, said: str, failing: bool) -> int:
     if not options.quiet:
         click.echo(said, nl=False, err=True)
-    for failure in outcome.failures:
+    for failure in result.failures:
         _complain(f"{failure} (a bug in lint-thinking, not in your code)")
-    if outcome.failures:
+    if result.failures:
         return TROUBLE
-    if outcome.lacks_conversation:
+    if result.lacks_conversation:
         _complain("a conversation is required, and none was understood. --map shows what was.")
         failing = True
     return FINDINGS if failing and not options.exit_zero else CLEAN

@@ -14,9 +14,9 @@ from collections.abc import Iterator
 from typing import ClassVar
 
 from lint_thinking.checks import all_rules
-from lint_thinking.engine import STDIN_NAME, Invocation, Run
+from lint_thinking.engine import STDIN_NAME, Run, RunOptions
 from lint_thinking.project.config import Configuration
-from lint_thinking.project.outcome import Outcome
+from lint_thinking.project.run_result import RunResult
 from lint_thinking.report.escaping import plain
 from lint_thinking.settings import UsageError
 
@@ -34,16 +34,16 @@ class Plugin:
     @classmethod
     def parse_options(cls, options: Namespace) -> None:
         try:
-            outcome = _check(options)
+            result = _check(options)
         except UsageError as error:
             sys.exit(plain(f"lint-thinking: {error}"))
         cls._reports = {}
-        for item in outcome.items:
+        for item in result.items:
             finding = item.finding
             text = f"{finding.code} {finding.message} {finding.url}"
             reports = cls._reports.setdefault(os.path.realpath(item.file), [])
             reports.append((finding.line, finding.column - 1, plain(text)))
-        cls._failures = [plain(f"THK001 lint-thinking failed: {f}") for f in outcome.failures]
+        cls._failures = [plain(f"THK001 lint-thinking failed: {f}") for f in result.failures]
 
     def run(self) -> Iterator[tuple[int, int, str, type]]:
         for line, column, text in self._reports.get(os.path.realpath(self._filename), ()):
@@ -52,14 +52,14 @@ class Plugin:
             yield 1, 0, self._failures.pop(0), type(self)
 
 
-def _check(options: Namespace) -> Outcome:
+def _check(options: Namespace) -> RunResult:
     paths = [path for path in options.filenames or ["."] if path == "-" or os.path.lexists(path)]
     chosen = [*(options.select or ()), *(options.extend_select or ())]
     opted_in = [code for code, rule in all_rules().items() if rule.opt_in and code in chosen]
     if options.select and not any("THK".startswith(selector[:3]) for selector in chosen):
-        return Outcome()
+        return RunResult()
     name = options.stdin_display_name
-    invocation = Invocation(
+    run_options = RunOptions(
         paths,
         Configuration({"extend-select": opted_in}),
         stdin=_standard_input() if "-" in paths else None,
@@ -67,7 +67,7 @@ def _check(options: Namespace) -> Outcome:
         obey_noqa=False,
         use_cache=True,
     )
-    with Run(invocation) as run:
+    with Run(run_options) as run:
         return run.check()
 
 

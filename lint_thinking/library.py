@@ -7,10 +7,10 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
-from lint_thinking.engine import Invocation, Run, check_records
+from lint_thinking.engine import Run, RunOptions, check_records
 from lint_thinking.findings import Finding
 from lint_thinking.project.config import Configuration
-from lint_thinking.project.outcome import Outcome
+from lint_thinking.project.run_result import RunResult
 from lint_thinking.settings import UsageError
 
 __all__ = ["Finding", "InternalError", "UsageError", "check_requests", "lint"]
@@ -66,7 +66,7 @@ def lint(
         assume_models=assume_models,
     )
     names = [paths] if isinstance(paths, (str, os.PathLike)) else paths
-    with Run(Invocation([os.fspath(name) for name in names], configuration)) as run:
+    with Run(RunOptions([os.fspath(name) for name in names], configuration)) as run:
         return _findings(run.check())
 
 
@@ -115,7 +115,7 @@ def _configuration(
     return Configuration(flags, Path(config) if config else None, isolated)
 
 
-def _findings(outcome: Outcome) -> list[Finding]:
-    if outcome.failures:
-        raise InternalError("\n".join(map(str, outcome.failures)), outcome.findings)
-    return outcome.findings
+def _findings(result: RunResult) -> list[Finding]:
+    if result.failures:
+        raise InternalError("\n".join(map(str, result.failures)), result.findings)
+    return result.findings

@@ -23,7 +23,7 @@ def facts_of(source):
 def changes(source):
     """The sure changes to histories that replay thinking."""
     facts = facts_of(source)
-    replaying = [history for history in facts.histories if history.replays_thinking]
+    replaying = [history for history in facts.conversations if history.replays_thinking]
     assert replaying, "silence would prove nothing"
     return [change for history in replaying for change in history.changes if not change.doubt]
 

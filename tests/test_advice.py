@@ -24,7 +24,7 @@ TOOLS = [{{"name": "search", "input_schema": {{"type": "object"}}}}]
 
 def chat(questions):
     system, tools, messages = "You are a guide.", list(TOOLS), []
-    question = reply = content = sent = None
+    question = reply = content = sent = effort = None
 {nested}
     for question in questions:
         messages.append({{"role": "user", "content": question}})
@@ -98,7 +98,22 @@ COMPACTION = Step(
     'context_management={"edits": [{"type": "compact_20260112"}]}',
 )
 
+SERVERS = (
+    'betas=["mcp-client-2025-11-20"], '
+    'mcp_servers=[{"type": "url", "name": "docs", "url": "https://example.com/mcp"}]'
+)
 FAULTS = {
+    "THK206": Step(STRIP_IN_PLACE.replace("in messages:", "in messages[2:-2]:")),
+    "THK209": Step(
+        'content = [b for b in reply.content if b.type in (*THINKING, "text", "tool_use")]',
+        "content",
+        SERVERS,
+    ),
+    "THK403": Step(
+        'effort = "high" if question.startswith("/hard") else "low"',
+        "effort",
+        'output_config={"effort": effort}, cache_control={"type": "ephemeral"}',
+    ),
     "THK101": Step('system = f"It is {datetime.now()}."', "system"),
     "THK102": Step('if question == "/web":\n    tools.append({"name": "web", "input_schema": {}})'),
     "THK103": Step("tools = TOOLS if len(messages) < 20 else []", "tools"),
@@ -128,6 +143,15 @@ FAULTS = {
     ),
 }
 MENDS = {
+    "THK206 strip the oldest turns only": Step(
+        STRIP_IN_PLACE.replace("in messages:", "in messages[:-2]:")
+    ),
+    "THK209 pass every block on": Step("content = list(reply.content)", "content", SERVERS),
+    "THK403 change the effort in a system message": Step(
+        'effort = "high" if question.startswith("/hard") else "low"\n'
+        'messages.append({"role": "system", "content": [], "output_config": {"effort": effort}})',
+        fields='betas=["mid-conversation-output-config-2026-07-01"]',
+    ),
     "THK101 append a system message": Step(
         'messages.append({"role": "system", "content": f"It is {datetime.now()}."})'
     ),

@@ -1,6 +1,8 @@
 """Data flows one way: a package imports only from the ones before it."""
 
 import ast
+import re
+from collections import Counter
 from graphlib import TopologicalSorter
 
 from tests.workspace import REPOSITORY
@@ -58,3 +60,47 @@ def test_the_analysis_has_no_import_cycle():
         if package in ANALYSIS and target:
             needs.add(file.relative_to(PACKAGE), target.relative_to(PACKAGE))
     assert len(list(needs.static_order())) > len(ANALYSIS)
+
+
+#: They quote code in a message, or write a fix.
+QUOTING = {"quoting.py", "spans.py", "editors.py", "fixes.py", "tool_fixes.py"}
+#: They choose files and look names up, from tokens without comments.
+SCANNING = {"selection.py", "relevance.py", "names.py"}
+
+
+def analysis_files():
+    files = (f for name in (*ANALYSIS, "checks") for f in (PACKAGE / name).rglob("*.py"))
+    return [(file, ast.parse(file.read_bytes())) for file in (*files, PACKAGE / "analysis.py")]
+
+
+def test_no_decision_reads_source_text():
+    readers = {
+        file.name
+        for file, module in analysis_files()
+        for node in ast.walk(module)
+        if isinstance(node, ast.Attribute) and node.attr in ("text", "comments", "start", "end")
+        if not (isinstance(node.value, ast.Name) and node.value.id == "match")
+    }
+    assert readers == QUOTING
+    scanners = {
+        file.name
+        for file, package, name in imports()
+        if package in ANALYSIS and name.startswith("lint_thinking.syntax.scanning")
+    }
+    assert scanners == SCANNING
+
+
+def test_a_class_name_means_one_thing():
+    modules = (ast.parse(file.read_bytes()) for file in PACKAGE.rglob("*.py"))
+    classes = (node for module in modules for node in module.body)
+    names = Counter(node.name for node in classes if isinstance(node, ast.ClassDef))
+    assert [name for name, count in names.items() if count > 1 and name[0] != "_"] == []
+
+
+def test_a_check_names_the_file_that_finds_its_facts():
+    """Rules on one request's fields hold all of their logic themselves."""
+    for check in (PACKAGE / "checks").glob("thk[124]*.py"):
+        text = ast.get_docstring(ast.parse(check.read_bytes())) or ""
+        named = re.findall(r"`(\S+\.py)`", text)
+        assert named or check.name.startswith("thk401"), check.name
+        assert all((PACKAGE / name).is_file() for name in named), check.name

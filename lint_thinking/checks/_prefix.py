@@ -15,7 +15,7 @@ from lint_thinking.findings import Problem, Related, Severity
 
 
 def changes(facts: Facts, *kinds: Kind) -> Iterator[tuple[Conversation, Change]]:
-    for conversation in facts.histories:
+    for conversation in facts.conversations:
         yield from ((conversation, c) for c in conversation.changes if c.kind in kinds)
 
 

@@ -1,3 +1,5 @@
+"""`domains/variation/resumption.py` finds the code that this rule reports."""
+
 from __future__ import annotations
 
 from collections.abc import Iterator

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from lint_thinking.domains.context import Context
-from lint_thinking.domains.sequence.mends import is_stripped_after
+from lint_thinking.domains.sequence.exemptions import is_stripped_after
 from lint_thinking.domains.sequence.parts import Part
 from lint_thinking.domains.variation.writes import NO_CALLER
 from lint_thinking.facts.conversation import Change, Kind
@@ -15,9 +15,9 @@ from lint_thinking.map.frameworks import langchain
 from lint_thinking.map.frameworks.agent import Agent
 from lint_thinking.map.frameworks.agents import given, library_calls
 from lint_thinking.map.frameworks.table import Component
+from lint_thinking.map.quoting import note, quoted
 from lint_thinking.map.routes import lookups
 from lint_thinking.map.timing import Late
-from lint_thinking.map.wording import note, quoted
 from lint_thinking.syntax import nodes as n
 from lint_thinking.syntax.control import conditions, loops_around
 from lint_thinking.syntax.fields import called, read_of, writes_through

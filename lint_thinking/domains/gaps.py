@@ -7,15 +7,15 @@ from itertools import permutations
 
 from lint_thinking.domains.context import Context
 from lint_thinking.domains.sequence.parts import Part
-from lint_thinking.domains.variation.choices import deciding
+from lint_thinking.domains.variation.decisions import deciding
 from lint_thinking.domains.variation.search import TESTED, Variation
 from lint_thinking.facts.conversation import Change
 from lint_thinking.flow.cells import Op
 from lint_thinking.flow.solver import backward
 from lint_thinking.flow.states import INGREDIENTS, State
 from lint_thinking.flow.trace import Trace
+from lint_thinking.map.quoting import note
 from lint_thinking.map.timing import Late
-from lint_thinking.map.wording import note
 from lint_thinking.syntax import nodes as n
 from lint_thinking.syntax.control import conditions, loops_around
 from lint_thinking.syntax.fields import read_of, root_of

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from lint_thinking.domains.context import Context
-from lint_thinking.domains.variation.causes import Mode, Use
+from lint_thinking.domains.variation.causes import Influence, Mode
 from lint_thinking.domains.variation.search import Variation
 from lint_thinking.facts import outline
 from lint_thinking.facts.outline import Build, Cadence, Outline
@@ -16,8 +16,8 @@ from lint_thinking.flow.solver import backward
 from lint_thinking.flow.states import NEAR, State
 from lint_thinking.flow.trace import Trace
 from lint_thinking.map.declared import dotted_name
+from lint_thinking.map.quoting import note, quoted
 from lint_thinking.map.routes import ApiCall
-from lint_thinking.map.wording import note, quoted
 from lint_thinking.syntax import nodes as n
 from lint_thinking.syntax.nodes import Node
 
@@ -45,14 +45,14 @@ def outline_of(context: Context, variations: dict[str, Variation]) -> Outline:
     )
 
 
-def _place(graph: Graph, cell: Cell) -> outline.Place:
+def _place(graph: Graph, cell: Cell) -> outline.NamedPlace:
     node = node_of(cell)
     if isinstance(cell, Place) and cell.is_shared:
         writes = sorted(
             (edge.node for edge in graph.incoming.get(cell, ())), key=lambda w: w.position
         )
         node = writes[0] if writes else node
-    return outline.Place(node.at, dotted_name(graph, cell))
+    return outline.NamedPlace(node.at, dotted_name(graph, cell))
 
 
 def _builds(context: Context, field: str, variation: Variation | None) -> Iterator[Build]:
@@ -71,7 +71,7 @@ def _builds(context: Context, field: str, variation: Variation | None) -> Iterat
     made = backward(graph, starts, NEAR.but(step=step)).nodes()
     for node in (each for each in made if isinstance(each, _BUILDERS) and _makes(graph, each)):
         uses = (state.tag for state in variation.trace.by_cell.get(node, ()))
-        live = any(isinstance(use, Use) and use.mode is Mode.LIVE for use in uses)
+        live = any(isinstance(use, Influence) and use.mode is Mode.LIVE for use in uses)
         changed = any(node in cause.node for cause in variation.causes)
         once = not isinstance(node.scope, n.Function) or isinstance(node, n.Const)
         cadence: Cadence = "once" if once else "per conversation"
@@ -105,7 +105,7 @@ def _stops(context: Context, traces: list[Trace]) -> Iterator[Related]:
             yield _from_outside(home, "the history")
     for trace in traces[1:]:
         for state in (
-            s for s in trace.states if isinstance(s.tag, Use) and s.tag.whole and not s.path
+            s for s in trace.states if isinstance(s.tag, Influence) and s.tag.whole and not s.path
         ):
             node = state.cell
             if isinstance(node, n.Parameter) and not graph.callers(node.function):

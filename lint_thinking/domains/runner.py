@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from lint_thinking.domains.sequence.contents import marks_cache
 from lint_thinking.domains.sequence.cuts import removal
 from lint_thinking.domains.sequence.positions import Position, position
-from lint_thinking.domains.sequence.wording import marks_cache
 from lint_thinking.facts.conversation import Change
 from lint_thinking.flow.graph import Graph
 from lint_thinking.flow.solver import backward, forward

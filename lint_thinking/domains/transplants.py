@@ -18,9 +18,9 @@ from lint_thinking.flow.solver import backward
 from lint_thinking.flow.states import NEARBY
 from lint_thinking.map.history import LIST, LISTS, arriving, message_states
 from lint_thinking.map.messages import written_role
+from lint_thinking.map.quoting import note
 from lint_thinking.map.replies import CONTENT, Replies
 from lint_thinking.map.routes import ApiCall, lookups
-from lint_thinking.map.wording import note
 from lint_thinking.syntax.fields import entries_of
 from lint_thinking.syntax.nodes import Node
 

@@ -17,7 +17,7 @@ class Facts:
     requests: list[Request] = field(default_factory=list)
     #: The `sdk-version` setting's major number, if it is set.
     sdk_major: int | None = None
-    histories: list[Conversation] = field(default_factory=list)
+    conversations: list[Conversation] = field(default_factory=list)
     filters: list[Filter] = field(default_factory=list)
     handlings: list[Handling] = field(default_factory=list)
     #: Something in the project reads `input_transformations`.
@@ -25,7 +25,7 @@ class Facts:
     #: Something in the project asks for prompt caching.
     caches_prompts: bool = False
     #: How many conversations were understood.
-    conversations: int = 0
+    understood: int = 0
     outlines: list[Outline] = field(default_factory=list)
     #: Requests that belong to no conversation, each with the reason.
     lone_requests: list[Related] = field(default_factory=list)

@@ -11,7 +11,7 @@ Cadence = Literal["once", "per conversation", "per request"]
 
 
 @dataclass(frozen=True)
-class Place:
+class NamedPlace:
     """Code that holds or makes a value."""
 
     at: Location
@@ -23,14 +23,14 @@ class Place:
 class Build:
     """One place where `system` or `tools` gets its value."""
 
-    place: Place
+    place: NamedPlace
     cadence: Cadence
 
 
 @dataclass(frozen=True)
 class Outline:
     #: Where the history lives. Empty when callers outside the project hold it.
-    homes: tuple[Place, ...]
+    homes: tuple[NamedPlace, ...]
     requests: tuple[Location, ...]
     replays_thinking: bool
     #: Why thinking is, or is not, taken to be replayed.

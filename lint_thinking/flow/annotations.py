@@ -43,14 +43,14 @@ class Annotations:
         coding = [call for call in calls if call.name in _JSON]
         self._json = {*self._same(coding, True), *self._same(coding, False)}
 
-    def _same(self, cells: Iterable[Cell], onward: bool) -> set[Cell]:
+    def _same(self, cells: Iterable[Cell], forwards: bool) -> set[Cell]:
         """The variables that text passes through. As JSON, it holds more than its type says."""
         found, work = set(cells), list(cells)
         for cell in work:
-            edges = (self._graph.outgoing if onward else self._graph.incoming).get(cell, ())
+            edges = (self._graph.outgoing if forwards else self._graph.incoming).get(cell, ())
             for edge in (each for each in edges if each.op in (Op.SAME, Op.CLONE)):
-                other = edge.target if onward else edge.source
-                if other not in found and (onward or getattr(other, "kind", "") != "field"):
+                other = edge.target if forwards else edge.source
+                if other not in found and (forwards or getattr(other, "kind", "") != "field"):
                     found.add(other)
                     work.append(other)
         return found

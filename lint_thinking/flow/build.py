@@ -76,11 +76,18 @@ def build_graph(
     flow.discard_pending()  # The last edges carry values, but link no more calls.
     extend(flow)
     graph.sort_links()
+    flow.finish()
+    wiring.accesses.clear()
+    linker.finish()
     return graph
 
 
 def _connect_by_value(flow: Propagation, access: Access) -> None:
-    """A record, or an object of no known class, carries its fields with it as a dict does."""
+    """A record, or an object of no known class, carries its fields with it as a dict does.
+
+    request = Request(messages=history)
+    send(request.messages)  # This `history`, and not every request's.
+    """
     graph, node = flow.graph, access.node
     classes = graph.classes_of(access.base, Grade.TYPED)
     if classes and not any(map(graph.classes.is_record, classes)):
@@ -106,7 +113,11 @@ def _fitting(graph: Graph, topics: Sequence[str], *members: str) -> list[n.Class
 def _guesses(
     graph: Graph, accesses: list[Access], names: bool, having: Callable[..., list[n.Class]]
 ) -> Iterator[tuple[Access, n.Class]]:
-    """For an object that nothing is known of, the classes that have all that is asked of it."""
+    """For an object that nothing is known of, the classes that have all that is asked of it.
+
+    def step(agent):
+        agent.store.add(agent.ask())  # Any class with both `store` and `ask`.
+    """
     asked: dict[object, list[Access]] = defaultdict(list)
     for access in accesses:
         base = access.base

@@ -7,7 +7,7 @@ from functools import partial
 
 from lint_thinking.flow import library
 from lint_thinking.flow.cells import Grade, Op, Place, Token
-from lint_thinking.flow.linking import Access, Invocation, Linker
+from lint_thinking.flow.linking import Access, CallSite, Linker
 from lint_thinking.flow.tokens import Propagation
 from lint_thinking.syntax import nodes as n
 from lint_thinking.syntax.fields import ANY, ITEM, MUTATORS, entries_of, key_of
@@ -22,7 +22,7 @@ class Calls:
         self._modelled: set[n.Call] = set()
 
     def wire(self, call: n.Call) -> None:
-        self._linker.invoke(call.callee, Invocation.of(call))
+        self._linker.invoke(call.callee, CallSite.of(call))
         self._flow.listen(call.callee, partial(self._library_function, call))
         if call.receiver:
             self._method(call, call.receiver)
@@ -92,10 +92,10 @@ class Calls:
             return
         elif name == "defaultdict":
             made = Place("temporary", call)
-            self._linker.invoke(first, Invocation(call, result=made))
+            self._linker.invoke(first, CallSite(call, result=made))
             self._flow.connect(made, call, Op.PUT, call, ANY)
         elif name == "partial":
-            bound = replace(Invocation.of(call), positional=call.positional[1:])
+            bound = replace(CallSite.of(call), positional=call.positional[1:])
             self._flow.listen(first, partial(self._linker.bind_early, bound))
         elif second and name in ("map", "reduce"):
             self._linker.apply_to_items(call, first, second, int(name == "reduce"))
@@ -104,7 +104,7 @@ class Calls:
         elif second and name in ("filter", "filterfalse", "takewhile", "dropwhile"):
             item = Place("temporary", call)
             self._flow.connect(second, item, Op.GET, call, ITEM)
-            self._linker.invoke(first, Invocation(call, [item]))
+            self._linker.invoke(first, CallSite(call, [item]))
         elif second and name == "getattr":
             self._getattr(call, first, second)
 
@@ -113,7 +113,7 @@ class Calls:
             self._flow.connect(value, call, Op.PUT if boxed else Op.SAME, call, ITEM * boxed)
         for keyword in library.DEFAULT_FACTORIES:
             if factory := call.keywords.get(keyword):
-                self._linker.invoke(factory, Invocation(call, result=call))
+                self._linker.invoke(factory, CallSite(call, result=call))
 
     def _super(self, call: n.Call) -> None:
         method, access = call.scope, call.parent
@@ -155,9 +155,9 @@ class Calls:
         if runner.arguments:
             packed, options = call.keywords.get(runner.arguments), call.keywords.get("kwargs")
             given = packed.kids if isinstance(packed, n.Display) else []
-            run = Invocation(call, given, entries_of(options) if options else {})
+            run = CallSite(call, given, entries_of(options) if options else {})
         else:
-            run = replace(Invocation.of(call), positional=call.positional[runner.position + 1 :])
+            run = replace(CallSite.of(call), positional=call.positional[runner.position + 1 :])
         self._linker.invoke(function, run)
 
     def is_unknown(self, call: n.Call) -> bool:
@@ -169,7 +169,7 @@ class Calls:
         """A call that cannot be seen into may run a function that it is handed."""
         for argument in _values(call):
             later = [each for each in call.positional if each.order > argument.order]
-            run = Invocation(call, later, call.keywords, call.spreads, call, deferred=True)
+            run = CallSite(call, later, call.keywords, call.spreads, call, deferred=True)
             for token in self._graph.tokens(argument):
                 if isinstance(token.node, n.Function) and not token.decorated:
                     self._linker.link(run, token.node, token.filled)

@@ -118,7 +118,11 @@ class Classes:
         }
 
     def field(self, cls: n.Class, name: str) -> Place:
-        """One cell for all the classes that can share an object and define the field."""
+        """One cell for all the classes that can share an object and define the field.
+
+        class Chat(Agent):
+            def reset(self): self.turns = []  # The same cell as `turns` in `Agent`.
+        """
         if (cls, name) not in self._places:
             sharing = [a for a in self.ancestry(cls) if name in self._fields[a]]
             self._places[cls, name] = self._shared(tuple(sharing or self.ancestry(cls)[-1:]), name)

@@ -28,6 +28,8 @@ class Graph:
         self.held: dict[Cell, dict[tuple[Token, Path], Grade]] = {}
         #: Traces that were cut short, by where they started.
         self.exhausted: list[Node] = []
+        #: The same for questions about one expression, which have small budgets of their own.
+        self.over_budget: list[Node] = []
         #: The files with a cell that could hold more objects than were kept track of.
         self.crowded: set[str] = set()
         self.annotated: Container[Cell] = ()

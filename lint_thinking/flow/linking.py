@@ -21,7 +21,7 @@ _LONGEST_NAME = 5
 
 
 @dataclass(eq=False, slots=True)
-class Invocation:
+class CallSite:
     site: Node
     positional: Sequence[Cell] = ()
     keywords: dict[str, Node] = field(default_factory=dict)
@@ -30,7 +30,7 @@ class Invocation:
     deferred: bool = False
 
     @classmethod
-    def of(cls, call: n.Call) -> Invocation:
+    def of(cls, call: n.Call) -> CallSite:
         return cls(call, call.positional, call.keywords, call.spreads, call)
 
 
@@ -51,6 +51,10 @@ class Linker:
         self._looked_up: dict[tuple[Token, str], tuple[dict[Place, bool], list[n.Function]]] = {}
         self._walked = cache(data_walked_by)
         self._externals: dict[str, Place] = {}
+
+    def finish(self) -> None:
+        self._done.clear()
+        self._looked_up.clear()
 
     def _is_new(self, *key: object) -> bool:
         new = key not in self._done
@@ -78,10 +82,10 @@ class Linker:
 
     # Calls
 
-    def invoke(self, callee: Cell, call: Invocation) -> None:
+    def invoke(self, callee: Cell, call: CallSite) -> None:
         self._flow.listen(callee, partial(self.call, call))
 
-    def call(self, call: Invocation, token: Token) -> None:
+    def call(self, call: CallSite, token: Token) -> None:
         node = token.node
         if isinstance(node, n.Function):
             if not (token.decorated and self._is_in_wrapper(call.site)):
@@ -108,12 +112,12 @@ class Linker:
         bindings = (b for name in names for b in self._graph.scopes.reaching(name))
         return any(isinstance(b, n.Parameter) and b.function is not site.scope for b in bindings)
 
-    def call_method(self, call: Invocation, receiver: Node, name: str, token: Token) -> None:
+    def call_method(self, call: CallSite, receiver: Node, name: str, token: Token) -> None:
         for method in self._methods(token, name):
             self._receive(receiver, method, call.site)
             self.link(call, method, 1)
 
-    def link(self, call: Invocation, function: n.Function, filled: int) -> None:
+    def link(self, call: CallSite, function: n.Function, filled: int) -> None:
         if not self._is_new(call, function, filled):
             return
         given: dict[n.Parameter, Node] = {}
@@ -147,7 +151,7 @@ class Linker:
 
     @staticmethod
     def _arguments(
-        call: Invocation, parameters: list[n.Parameter], filled: int
+        call: CallSite, parameters: list[n.Parameter], filled: int
     ) -> list[tuple[Cell, n.Parameter, Op, str]]:
         found: list[tuple[Cell, n.Parameter, Op, str]] = []
         free = [p for p in parameters if not p.sign][filled:]
@@ -174,7 +178,7 @@ class Linker:
             found += [(mapping, p, Op.COPY, "") for p in options]
         return found
 
-    def _construct(self, call: Invocation, cls: n.Class) -> None:
+    def _construct(self, call: CallSite, cls: n.Class) -> None:
         made, classes = call.result, self._classes
         if made is None or not self._is_new(call, cls):
             return
@@ -184,7 +188,7 @@ class Linker:
         for name in CONSTRUCTORS:
             for method in classes.methods(cls, name):
                 self._receive(made, method, call.site)
-                self.link(call if name == "__init__" else Invocation(call.site), method, 1)
+                self.link(call if name == "__init__" else CallSite(call.site), method, 1)
         if classes.methods(cls, "__init__"):
             return
         declared, record = classes.declared_fields(cls), classes.is_record(cls)
@@ -265,12 +269,12 @@ class Linker:
             if method.has_decorator("setter", "deleter"):
                 if access.stored:
                     self._receive(access.base, method, node)
-                    self.link(Invocation(node, [access.stored]), method, 1)
+                    self.link(CallSite(node, [access.stored]), method, 1)
             elif access.stored:
                 continue
             elif method.has_decorator(*library.PROPERTIES):
                 self._receive(access.base, method, node)
-                self.link(Invocation(node, result=node), method, 1)
+                self.link(CallSite(node, result=node), method, 1)
             else:
                 of_class = method.has_decorator("classmethod")
                 bound = bool(method.receiver) and (of_class or token.kind != "class")
@@ -280,7 +284,7 @@ class Linker:
 
     # Functions that are handed to others
 
-    def bind_early(self, call: Invocation, token: Token) -> None:
+    def bind_early(self, call: CallSite, token: Token) -> None:
         """`partial(function, ...)`"""
         assert call.result
         if isinstance(token.node, n.Function):
@@ -292,7 +296,7 @@ class Linker:
         """`map(function, items)`. With `leading`, the item comes after a running value."""
         item, made = Place("temporary", call), Place("temporary", call)
         self._flow.connect(items, item, Op.GET, call, ITEM)
-        self.invoke(function, Invocation(call, [*[call] * leading, item], result=made))
+        self.invoke(function, CallSite(call, [*[call] * leading, item], result=made))
         if leading:
             self._flow.connect(made, call, Op.SAME, call)
         else:

@@ -87,7 +87,8 @@ class _Solver:
 
         for start in starts:
             reach(_NO_ENTRY, self._number(start), 0)
-        while levels and len(before) <= (self._rules.budget or MOST_STEPS):
+        budget = self._rules.budget or max(MOST_STEPS, self._rules.per_start * len(starts))
+        while levels and len(before) <= budget:
             work = levels.pop(level := min(levels))
             while work:
                 visit = visits[key := work.take()]
@@ -110,8 +111,9 @@ class _Solver:
                         for caller in waiting.get((entry, edge.node), ()):
                             resume(*caller, visit, edge, following)
         trace.is_complete = done == len(before)
-        if not trace.is_complete and not self._rules.budget:
-            self._graph.exhausted.append(node_of(starts[0].cell))
+        if not trace.is_complete:
+            cut_short = self._graph.over_budget if self._rules.budget else self._graph.exhausted
+            cut_short.append(node_of(starts[0].cell))
         return trace
 
     def _number(self, state: State) -> int:

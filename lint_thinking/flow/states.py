@@ -55,6 +55,8 @@ class Rules:
     deepest: int = LONGEST_PATH
     #: Give up after this many steps. The caller must then take the answer as unknown.
     budget: int | None = None
+    #: With no budget: steps for each start, where that comes to more than the usual bound.
+    per_start: int = 0
     #: The weakest links to follow.
     grade: Grade = Grade.GUESSED
     #: Keep out of cells that are annotated as something else. Otherwise they only come last.

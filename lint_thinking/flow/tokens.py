@@ -65,6 +65,11 @@ class Propagation:
         while self._work:
             self._work.take()
 
+    def finish(self) -> None:
+        """Frees what only linking needs. Listeners refer back to us, so nothing else would."""
+        self._listeners.clear()
+        self._written.clear()
+
     def settle(self) -> None:
         graph, work = self.graph, self._work
         while work:

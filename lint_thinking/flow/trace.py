@@ -33,6 +33,7 @@ class Trace:
         #: Where a value is nested too deeply to follow.
         self.stops: set[Node] = set()
         self.is_complete = True
+        self._cells: dict[Path, set[Cell]] = {}
         self._nodes: dict[Path, list[Node]] = {}
 
     @cached_property
@@ -59,10 +60,16 @@ class Trace:
         return found
 
     def has(self, cell: Cell, path: Path | None = None) -> bool:
-        states = self.by_cell.get(cell)
-        if states is None or path is None:
-            return states is not None
-        return any(paths_match(state.path, path) for state in states)
+        return cell in (self.by_cell if path is None else self._cells_at(path))
+
+    def _cells_at(self, path: Path) -> set[Cell]:
+        if path not in self._cells:
+            self._cells[path] = {
+                cell
+                for cell, own, _, written in self._visits
+                if written == READ and len(own) == len(path) and paths_match(own, path)
+            }
+        return self._cells[path]
 
     @cached_property
     def changed_states(self) -> list[State]:
@@ -86,12 +93,7 @@ class Trace:
     def nodes(self, path: Path = ()) -> list[Node]:
         """The expressions and bindings that hold the value at exactly this path."""
         if path not in self._nodes:
-            found = {
-                cell
-                for cell, own, _, written in self._visits
-                if written == READ and len(own) == len(path) and isinstance(cell, Node)
-                if paths_match(own, path)
-            }
+            found = (cell for cell in self._cells_at(path) if isinstance(cell, Node))
             self._nodes[path] = sorted(found, key=lambda node: node.position)
         return list(self._nodes[path])
 
@@ -109,7 +111,8 @@ class Trace:
             for earlier, edge, _ in sources
             if edge
         }
-        return sorted(found, key=lambda s: (s[1].node.position, order_of(s[0]), order_of(s[2])))
+        rank = {state: place for place, state in enumerate(sorted(self._visits, key=order_of))}
+        return sorted(found, key=lambda s: (s[1].node.position, rank[s[0]], rank[s[2]]))
 
     def leading_to(self, ends: Iterable[State]) -> Trace:
         """The part of this trace that lies on a way from a start to one of `ends`."""

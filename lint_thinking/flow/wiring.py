@@ -9,7 +9,7 @@ from typing import Any
 from lint_thinking.flow import library
 from lint_thinking.flow.calls import Calls
 from lint_thinking.flow.cells import Cell, Op, Place, Token
-from lint_thinking.flow.linking import Access, Invocation, Linker
+from lint_thinking.flow.linking import Access, CallSite, Linker
 from lint_thinking.flow.loops import filling_loop, mapping_copied, walked_by
 from lint_thinking.flow.tokens import Propagation
 from lint_thinking.syntax import nodes as n
@@ -99,7 +99,7 @@ class Wiring:
         handed = Place("temporary", function)
         for decorator in function.decorators:
             self._flow.give(handed, Token("function", function, decorated=True))
-            self._linker.invoke(decorator, Invocation(decorator, [handed]))
+            self._linker.invoke(decorator, CallSite(decorator, [handed]))
             registry = decorator.callee if isinstance(decorator, n.Call) else decorator
             if isinstance(registry, n.Attribute) and registry.name == "register":
                 # `@convert.register` makes this one of the bodies of `convert`.
@@ -110,7 +110,7 @@ class Wiring:
     def _class(self, cls: n.Class) -> None:
         self._flow.give(cls, Token("class", cls))
         for decorator in cls.decorators:
-            self._linker.invoke(decorator, Invocation(decorator, [cls]))
+            self._linker.invoke(decorator, CallSite(decorator, [cls]))
 
     # Reads and writes of parts
 
@@ -190,7 +190,7 @@ class Wiring:
 
     def _special(self, site: Node, receiver: Node, name: str, result: Cell | None) -> None:
         if name in self._graph.classes.definers:
-            call = Invocation(site, result=result)
+            call = CallSite(site, result=result)
             self._flow.listen(receiver, partial(self._linker.call_method, call, receiver, name))
 
     def _call(self, call: n.Call) -> None:

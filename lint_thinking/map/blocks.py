@@ -6,8 +6,8 @@ import re
 from dataclasses import replace
 from functools import cache
 
-from lint_thinking.flow.conditions import Sample
 from lint_thinking.flow.graph import Graph
+from lint_thinking.flow.samples import Sample
 from lint_thinking.syntax.nodes import Alias
 
 THINKING, REDACTED, TEXT, TOOL_USE = "thinking", "redacted_thinking", "text", "tool_use"

@@ -95,7 +95,11 @@ class Conversations:
         return found
 
     def _kept_in(self, store: Edge) -> list[State]:
-        """The list that a store changes, or the one that its statement makes."""
+        """The list that a store changes, or the one that its statement makes.
+
+        turns.append(reply)  # `turns`
+        self.turns = [*self.turns, reply]  # `self.turns`
+        """
         start, statement = State(store.target, LIST), store.node.statement
         if store.mutates:
             return [start]
@@ -153,7 +157,11 @@ class Conversations:
         return History(self._graph, calls, stores, homes, held, [sent[call] for call in calls])
 
     def _projected(self, found: list[History], replies: Replies) -> list[History]:
-        """A history that is kept as a tree, a log or a table, and listed for each request."""
+        """A history that is kept as a tree, a log or a table, and listed for each request.
+
+        self.entries[key] = Entry(reply)
+        messages = [entry.message for entry in self.branch()]
+        """
         graph, calls = self._graph, list(self._calls)
         way = replies.signature.leading_to(arriving(replies.signature, calls))
         kept = (e for _, e, _ in way.steps if e.mutates and e.op is Op.PUT and e.key in (ANY, ITEM))

@@ -8,7 +8,7 @@ from lint_thinking.flow.cells import Edge, Grade, Op
 from lint_thinking.flow.graph import Graph
 from lint_thinking.flow.loops import walked_by
 from lint_thinking.flow.trace import Trace
-from lint_thinking.map.births import made_here
+from lint_thinking.map.beginnings import made_here
 from lint_thinking.map.history import LIST
 from lint_thinking.syntax.fields import called, read_of
 from lint_thinking.syntax.nodes import (

@@ -5,9 +5,9 @@ from __future__ import annotations
 import re
 
 from lint_thinking.flow.cells import Cell, Edge, Link, Op, Path
-from lint_thinking.flow.conditions import Sample
 from lint_thinking.flow.graph import Graph
 from lint_thinking.flow.mutations import unchanged_value
+from lint_thinking.flow.samples import Sample
 from lint_thinking.flow.solver import backward
 from lint_thinking.flow.states import NEAR, State
 from lint_thinking.syntax.fields import ITEM, entries_of

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from lint_thinking.map.births import empties
+from lint_thinking.map.beginnings import empties
 from lint_thinking.map.history import LIST, History
 from lint_thinking.map.messages import roles
 from lint_thinking.map.replies import Replies

@@ -11,9 +11,9 @@ from lint_thinking.flow.trace import Trace
 from lint_thinking.map.history import MESSAGE_MEMBERS, History, arriving, message_states
 from lint_thinking.map.messages import written_role
 from lint_thinking.map.persistence import is_saved
+from lint_thinking.map.quoting import note
 from lint_thinking.map.replies import Replies
 from lint_thinking.map.routes import ApiCall
-from lint_thinking.map.wording import note
 from lint_thinking.syntax.fields import ITEM, entries_of
 from lint_thinking.syntax.nodes import (
     Compare,
@@ -47,7 +47,7 @@ def weigh_replay(history: History, replies: Replies, stated: bool) -> None:
     stored = [store for store in history.stores if signatures.has(store.source)]
     ends = arriving(signatures, history.calls)
     if stored and ends:
-        saved = [s for s in signatures.states if history.loads and is_saved(s.cell)]
+        saved = [s for s in signatures.states if is_saved(s.cell)] if history.loads else []
         history.replays, history.signed = True, signatures.leading_to([*ends, *saved])
         history.stores = stored
         history.evidence = [
@@ -138,7 +138,11 @@ def _may_be_signed(history: History, sources: Trace) -> bool:
 
 
 def _unfollowed_handling(history: History, sources: Trace) -> Node | None:
-    """Two signs that agree where the way from the reply to the store is lost, as in a queue."""
+    """Two signs that agree where the way from the reply to the store is lost, as in a queue.
+
+    turns.append(Turn(queue.get()))  # It has room for blocks,
+    if kind == "signature_delta": ...  # and the adapter takes signatures.
+    """
     if not any(_has_room(history, store, sources) for store in history.stores):
         return None
     keys = {edge.key for _, edge, _ in sources.steps if edge.op is Op.PUT} - {"content", "text"}

@@ -9,9 +9,9 @@ from functools import cached_property
 from typing import NamedTuple
 
 from lint_thinking.flow.cells import Cell, Edge, Grade, Op, Place
-from lint_thinking.flow.conditions import Trial, field_read
 from lint_thinking.flow.constants import literal
 from lint_thinking.flow.graph import Graph
+from lint_thinking.flow.simulation import Simulation, field_read
 from lint_thinking.flow.solver import forward
 from lint_thinking.flow.states import Rules, State
 from lint_thinking.flow.trace import Trace
@@ -26,7 +26,7 @@ from lint_thinking.map.blocks import (
     own_kind,
 )
 from lint_thinking.map.routes.call import ApiCall
-from lint_thinking.map.sieves import Sieve, Sieves, is_removed
+from lint_thinking.map.type_switches import TypeSwitch, TypeSwitches, is_removed
 from lint_thinking.syntax import nodes as n
 from lint_thinking.syntax.control import conditions
 from lint_thinking.syntax.fields import ANY, ITEM, entries_of, read_of, writes_through
@@ -48,6 +48,8 @@ CALLS = "calls"
 #: How far inside other values each part is followed.
 _DEEPEST = {RAW: 1, REPLY: 2, COMPLETION: 2, CONTENT: 4, BLOCK: 5, SIGNATURE: 5, TAKEN: 4, CALLS: 4}
 _MOST_KEYS = 3
+#: All replies are followed in one trace, and many requests must not use each other's steps up.
+_STEPS_FOR_A_REPLY = 60
 _TEXT_KEYS = frozenset({"text", "arguments", "partial_json", "name", "id", "model"})
 _ENVELOPES = frozenset(
     {ITEM, "message", "output", "choices", "body", "stream", "delta", "data", "chunk", "bytes"}
@@ -90,11 +92,11 @@ class ThinkingFilter(NamedTuple):
 
 class Replies:
     def __init__(
-        self, graph: Graph, calls: Iterable[ApiCall], sieves: Sieves | None = None
+        self, graph: Graph, calls: Iterable[ApiCall], switches: TypeSwitches | None = None
     ) -> None:
         self._graph = graph
         self.calls = [call for call in calls if call.gives_reply]
-        self.sieves = sieves or Sieves(graph)
+        self.switches = switches or TypeSwitches(graph)
         self._sites = {call.site for call in self.calls}
         self._subsets: dict[frozenset[ApiCall], Replies] = {}
 
@@ -102,7 +104,7 @@ class Replies:
         """The same for some of the calls."""
         chosen = frozenset(calls)
         if chosen not in self._subsets:
-            subset = Replies(self._graph, (c for c in self.calls if c in chosen), self.sieves)
+            subset = Replies(self._graph, (c for c in self.calls if c in chosen), self.switches)
             subset._sites = self._sites
             self._subsets[chosen] = subset
         return self._subsets[chosen]
@@ -150,7 +152,8 @@ class Replies:
         # `content: str` is often given a list of blocks.
         rules = Rules(inside=True, derived=True, by_value=by_value, typed=False, step=step)
         starts = map(start_of, self.calls) if starts is None else starts
-        return forward(self._graph, starts, rules.but(extra=read_by_helper))
+        rules = rules.but(extra=read_by_helper, per_start=_STEPS_FOR_A_REPLY)
+        return forward(self._graph, starts, rules)
 
     def _step(self, kind: str | None, before: State, edge: Edge, after: State) -> State | None:
         tag: str | None = str(before.tag)
@@ -174,7 +177,7 @@ class Replies:
             tag = REPLY
         elif tag == SIGNATURE and after.path == (SIGNATURE,) and _builds_block(after.cell):
             after, tag = after._replace(path=()), BLOCK
-        if tag is None or len(after.path) > _DEEPEST[tag] or self.strays(edge, after):
+        if tag is None or len(after.path) > _DEEPEST[tag] or self.is_spurious(edge, after):
             return None
         is_text = tag in (TAKEN, SIGNATURE, RAW) and not after.path
         if not is_text and _holds_text(after, tag):
@@ -198,7 +201,7 @@ class Replies:
         key = literal(self._graph, node.key if isinstance(node, n.Index) else node.argument(0))
         return key if isinstance(key, str) else ANY
 
-    def strays(self, edge: Edge, after: State) -> bool:
+    def is_spurious(self, edge: Edge, after: State) -> bool:
         """Whether a step is one that only the graph's merging of unrelated values allows."""
         keys = [key for key in after.path if key != ITEM]
         if len(keys) > min(len(set(keys)), _MOST_KEYS) or (
@@ -217,7 +220,7 @@ class Replies:
             items = (
                 p for link in self._graph.callees(edge.node) for p in link.function.parameters[-1:]
             )
-            return any(not self.sieves.of(item).uses(kind) for item in items)
+            return any(not self.switches.of(item).uses(kind) for item in items)
         if not isinstance(cell, Node) or not (
             type(cell) is n.Name or field_read(self._graph, cell)
         ):
@@ -226,39 +229,39 @@ class Replies:
             asks = any(
                 n.last_name(x) == "isinstance" for test in conditions(cell) for x in test.walk()
             )
-            return asks and Trial(self._graph, cell, (BLOCK,)).runs(cell, cell.scope) is False
+            return asks and Simulation(self._graph, cell, (BLOCK,)).runs(cell, cell.scope) is False
         if tag != BLOCK or after.path:
             return False
-        return not self.sieves.of(cell).may_run(kind, cell)
+        return not self.switches.of(cell).may_run(kind, cell)
 
     @cached_property
     def thinking_filters(self) -> list[ThinkingFilter]:
-        found = [each for sieve in self.sieves.all if (each := thinking_filter(sieve))]
+        found = [each for switch in self.switches.all if (each := thinking_filter(switch))]
         return [*found, *_field_removals(self._graph)]
 
 
-def thinking_filter(sieve: Sieve) -> ThinkingFilter | None:
-    node = sieve.predicate_of or sieve.code
+def thinking_filter(switch: TypeSwitch) -> ThinkingFilter | None:
+    node = switch.predicate_of or switch.code
     if n.last_name(node.parent) in _SEARCHES:
         return None  # `next(b for b in blocks if b.type != "thinking")` leaves the list as it is.
-    if any(use.node.enclosing(n.Text) for use in sieve.keeping(TOOL_USE)):
+    if any(use.node.enclosing(n.Text) for use in switch.keeping(TOOL_USE)):
         return None  # It writes the blocks out as text, to be read or measured.
-    others = sieve.keeping(TOOL_USE) + sieve.keeping(TEXT)
+    others = switch.keeping(TOOL_USE) + switch.keeping(TEXT)
     for kind in (THINKING, REASONING):
-        removals = [use for use in sieve.uses(kind) if is_removed(use)]
-        if removals and not any(map(is_removed, sieve.uses(TEXT))):
-            return ThinkingFilter(node, sieve.source, any(use.certain for use in removals))
-        kept = sieve.keeping(kind)
-        whole = [use for use in sieve.keeping(TEXT) if use.member is None]
-        unknown_kept = sieve.keeping("compaction")
-        if not kept and (whole or sieve.keeping(TOOL_USE)) and sieve.keeping(TEXT):
+        removals = [use for use in switch.uses(kind) if is_removed(use)]
+        if removals and not any(map(is_removed, switch.uses(TEXT))):
+            return ThinkingFilter(node, switch.source, any(use.certain for use in removals))
+        kept = switch.keeping(kind)
+        whole = [use for use in switch.keeping(TEXT) if use.member is None]
+        unknown_kept = switch.keeping("compaction")
+        if not kept and (whole or switch.keeping(TOOL_USE)) and switch.keeping(TEXT):
             if kind == THINKING or unknown_kept:
-                named = bool(unknown_kept or sieve.keeping(REDACTED))
-                return ThinkingFilter(node, sieve.source, deliberate=named)
+                named = bool(unknown_kept or switch.keeping(REDACTED))
+                return ThinkingFilter(node, switch.source, deliberate=named)
         elif kept and others and not any(use.certain for use in kept):
             same = {use.node for use in kept} <= {use.node for use in whole if use.certain}
             if same:
-                return ThinkingFilter(node, sieve.source, always=False)
+                return ThinkingFilter(node, switch.source, always=False)
     return None
 
 

@@ -1,4 +1,8 @@
-"""Provider seams: calls that one of several vendors' adapters stands behind."""
+"""Provider seams: calls that one of several vendors' adapters stands behind.
+
+reply = provider.complete(turns)
+# `provider` is a `ClaudeProvider` or an `OpenAIProvider`, and only the first counts.
+"""
 
 from __future__ import annotations
 

@@ -77,7 +77,11 @@ class Stores:
         return [loop for loop in loops_around(node) if any(site in loop for site in sites)]
 
     def _is_converted(self, addition: Edge) -> bool:
-        """What a converter adds is made from a stored reply, and does not store it."""
+        """What a converter adds is made from a stored reply, and does not store it.
+
+        for turn in history:
+            wire.append({"role": "assistant", "content": turn.blocks})
+        """
         node = addition.node
         callers = [link.site for link in self._graph.callers(node.scope)]
         fills = [each in self._fills and not self._sending_loops(each) for each in (node, *callers)]
@@ -135,12 +139,21 @@ class Stores:
         ):
             return False
         rules = LISTS.but(mapped=False, budget=NEARBY)
-        onward = forward(self._graph, [State(addition.target, LIST, None, 0)], rules)
-        return not addition.mutates or self._lasts(addition) or bool(reached(onward, self._sent))
+        downstream = forward(self._graph, [State(addition.target, LIST, None, 0)], rules)
+        return (
+            not addition.mutates or self._lasts(addition) or bool(reached(downstream, self._sent))
+        )
 
     def _lasts(self, addition: Edge) -> bool:
-        """Whether the list outlives the function that adds to it, or a round of a sending loop."""
+        """Whether the list outlives the function that adds to it, or a round of a sending loop.
+
+        while True:
+            turns.append(ask(turns))  # It lasts if `turns` was made before the loop.
+        """
         target = addition.target
+        fields = (e.source for e in self._graph.incoming.get(target, ()) if e.op is Op.SAME)
+        if any(is_state(field) and not self._is_a_converters(field) for field in fields):
+            return True
         held = aliases(self._graph, [State(target, LIST)])
         if kept := [cell for cell in held.by_cell if is_state(cell)]:
             return not all(map(self._is_a_converters, kept))

@@ -10,7 +10,7 @@ from enum import IntEnum
 from lint_thinking.flow.cells import Grade, Link, Place, node_of
 from lint_thinking.flow.classes import CONSTRUCTORS, is_constructor
 from lint_thinking.flow.library import CACHES
-from lint_thinking.map.births import Births, made_here
+from lint_thinking.map.beginnings import Beginnings, made_here
 from lint_thinking.map.history import History
 from lint_thinking.map.messages import may_add_a_reply, returns_text
 from lint_thinking.map.once import runs_once
@@ -43,7 +43,7 @@ _Question = tuple[Node, bool, bool, n.Name | None]
 class Timing:
     def __init__(self, history: History) -> None:
         self._history, self._graph = history, history.graph
-        self.births = Births(history)
+        self.beginnings = Beginnings(history)
         self._shared = (
             history.foreign
             or history.projected
@@ -115,7 +115,7 @@ class Timing:
         end = flow.exit if second is scope.body else flow.step_of(second)
         key = (start, tuple(more))
         if key not in self._reachable:
-            barriers = {flow.step_of(node) for node in (*self.births.within(scope), *more)}
+            barriers = {flow.step_of(node) for node in (*self.beginnings.within(scope), *more)}
             self._reachable[key] = flow.after([start], barriers)
         return end in self._reachable[key]
 
@@ -125,7 +125,7 @@ class Timing:
             return False
         given = [edge.source for edge in self._history.gates if edge.node is site]
         if given and all(
-            isinstance(each, Node) and self.births.is_new_list(each) for each in given
+            isinstance(each, Node) and self.beginnings.is_new_list(each) for each in given
         ):
             return False
         return self._ask((site, True, False, None)) is not Late.NO
@@ -150,7 +150,11 @@ class Timing:
         )
 
     def keeps_reply(self, node: Node) -> bool:
-        """Whether the reply to the request that is made at or after a node joins the history."""
+        """Whether the reply to the request that is made at or after a node joins the history.
+
+        reply = ask([*turns, reminder])
+        turns.append(reply)  # Kept. A summary that is only printed is not.
+        """
         if node not in self._kept:
             seen, work = {node}, [node]
             kept = not self._history.stores and not returns_text(self._graph, node.scope)
@@ -255,12 +259,16 @@ class Timing:
     def _consider(
         self, node: Node, after: bool, before: bool, subject: n.Name | None
     ) -> tuple[Late, list[_Question]]:
-        """What a node's own function says, and the questions that are left for its callers."""
+        """What a node's own function says, and the questions that are left for its callers.
+
+        def set_mode(self, mode):
+            self.mode = mode  # No request here, so each caller is asked in its turn.
+        """
         graph, scope = self._graph, node.scope
         if runs_once(graph, node, self._history.is_lasting):
             return Late.NO, []
         flow = graph.scopes.flow(scope)
-        if after and flow.step_of(node) in map(flow.step_of, self.births.within(scope)):
+        if after and flow.step_of(node) in map(flow.step_of, self.beginnings.within(scope)):
             return Late.NO, []
         bindings = graph.scopes.reaching(subject) if subject else []
         if isinstance(scope, n.Function) and is_constructor(scope) and scope.receiver in bindings:
@@ -328,7 +336,7 @@ class Timing:
     def _is_continued(self) -> bool:
         """Whether anything can send the history without first beginning it anew."""
         return self._is_open or any(
-            self._reaches(store, site, scope) and not self.births.resets(scope)
+            self._reaches(store, site, scope) and not self.beginnings.resets(scope)
             for scope, sites in self.sends.items()
             for site in sites
             for store in self.stores.get(scope, ())

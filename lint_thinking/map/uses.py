@@ -10,7 +10,7 @@ from lint_thinking.flow.graph import Graph
 from lint_thinking.flow.solver import forward
 from lint_thinking.flow.states import MOST_STEPS, Rules, State
 from lint_thinking.map.routes.lookups import handed_to
-from lint_thinking.map.sieves import is_logged
+from lint_thinking.map.type_switches import is_logged
 from lint_thinking.syntax import nodes as n
 from lint_thinking.syntax.fields import ANY, ITEM, MUTATORS, called, is_target, read_of
 from lint_thinking.syntax.nodes import Node

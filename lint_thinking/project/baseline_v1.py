@@ -14,7 +14,7 @@ from lint_thinking.project.documents import Document
 from lint_thinking.project.files import relative
 from lint_thinking.project.identity import Fault
 from lint_thinking.project.marks import mark_of
-from lint_thinking.project.outcome import Item, Place
+from lint_thinking.project.run_result import Item, RulePlace
 from lint_thinking.syntax.nodes import Node
 from lint_thinking.syntax.tree import Tree
 
@@ -41,8 +41,8 @@ class _Tie(IntEnum):
 
 def accepted_by(
     entries: Mapping[Fault, int], items: Sequence[Item], parse: Parser
-) -> dict[Place, Fault]:
-    found: dict[Place, Fault] = {}
+) -> dict[RulePlace, Fault]:
+    found: dict[RulePlace, Fault] = {}
     left = dict(entries)
 
     def accept(entry: Fault, item: Item, is_free: bool = False) -> None:
@@ -52,7 +52,9 @@ def accepted_by(
 
     items = sorted(items, key=lambda item: (bool(item.problem.held_back), item.place))
     for item in items:
-        entry = Fault(item.spot.code, item.spot.mark._replace(path=item.file, shape="", head=""))
+        entry = Fault(
+            item.diagnostic.code, item.diagnostic.mark._replace(path=item.file, shape="", head="")
+        )
         if entry in entries:
             accept(entry, item)
     ties = []
@@ -75,7 +77,7 @@ def _ties(
     entry: Fault, items: Sequence[Item], is_unused: bool, parse: Parser
 ) -> Iterator[tuple[_Tie, Item]]:
     """None if the flagged code is gone: its fault was mended, and what is found now is new."""
-    family = (item for item in items if item.spot.code[:4] == entry.code[:4])
+    family = (item for item in items if item.diagnostic.code[:4] == entry.code[:4])
     wanted = (item for item in family if is_unused or item.problem.cause)
     candidates = [
         i for i in wanted if relative(entry.mark.path, i.origin.root) in i.origin.documents
@@ -93,12 +95,12 @@ def _tie(entry: Fault, flagged: Node, item: Item) -> _Tie | None:
     file = entry.mark.path
     if item.file == file and _overlap(item.problem.at, flagged.at):
         return _Tie.ON_IT
-    if item.spot.code != entry.code and {item.spot.code, entry.code} not in _TWINS:
+    if item.diagnostic.code != entry.code and {item.diagnostic.code, entry.code} not in _TWINS:
         return None
     own = [at for at in _places(item) if item.origin.file(at.path) == file]
     if any(_overlap(at, flagged.statement.at) for at in own):
         return _Tie.POINTS_TO_IT
-    if item.file == file and item.spot.mark.scope == entry.mark.scope:
+    if item.file == file and item.diagnostic.mark.scope == entry.mark.scope:
         return _Tie.IN_ITS_FUNCTION
     if any(_overlap(at, flagged.scope.at) for at in own):
         return _Tie.POINTS_TO_ITS_FUNCTION

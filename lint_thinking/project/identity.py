@@ -10,7 +10,7 @@ from typing import NamedTuple, TypeVar
 
 from lint_thinking.findings import Related, Severity
 from lint_thinking.project.marks import Mark
-from lint_thinking.project.outcome import Item, Outcome, Place
+from lint_thinking.project.run_result import Item, RulePlace, RunResult
 
 T = TypeVar("T")
 
@@ -41,8 +41,8 @@ class Fault(NamedTuple):
     neighbours: str = ""
 
 
-def faults_of(items: Iterable[Item]) -> dict[Place, Fault]:
-    by_place: dict[Place, list[Item]] = defaultdict(list)
+def faults_of(items: Iterable[Item]) -> dict[RulePlace, Fault]:
+    by_place: dict[RulePlace, list[Item]] = defaultdict(list)
     # What is reported comes first, and so is first to be accepted.
     for item in sorted(items, key=lambda item: (bool(item.problem.held_back), item.place)):
         by_place[item.place].append(item)
@@ -55,8 +55,8 @@ def _fault(items: list[Item]) -> Fault:
     causes = {at: mark for item in sure for at, mark in _causes(item).items()}
     at, lines = first.problem.at, first.document.lines
     return Fault(
-        first.spot.code,
-        first.spot.mark._replace(path=first.file),
+        first.diagnostic.code,
+        first.diagnostic.mark._replace(path=first.file),
         "error" if any(item.problem.severity == "error" for item in sure) else "warning",
         tuple(sorted(causes.values())),
         "".join(line.strip() for line in lines[max(at.line - 3, 0) : at.end_line + 2]),
@@ -66,11 +66,11 @@ def _fault(items: list[Item]) -> Fault:
 def _causes(item: Item) -> dict[Related, Mark]:
     return {
         Related(at, "this cause is new"): mark._replace(path=item.origin.file(mark.path))
-        for at, mark in zip(item.problem.causes, item.spot.cause_marks, strict=True)
+        for at, mark in zip(item.problem.causes, item.diagnostic.cause_marks, strict=True)
     }
 
 
-def earlier_selves(old: Sequence[Fault], new: Mapping[Place, Fault]) -> dict[Place, int]:
+def earlier_selves(old: Sequence[Fault], new: Mapping[RulePlace, Fault]) -> dict[RulePlace, int]:
     """For each place that had its fault before, the position of that in `old`."""
 
     def by_mark(likeness: Callable[[Mark], Hashable]) -> Callable[[Fault], Hashable]:
@@ -107,7 +107,7 @@ def _paired(
 
 
 def without_old(
-    items: Iterable[Item], now: Mapping[Place, Fault], before: Mapping[Place, Fault]
+    items: Iterable[Item], now: Mapping[RulePlace, Fault], before: Mapping[RulePlace, Fault]
 ) -> list[Item]:
     """Those at a new place, with a new cause, or that were warnings and are now errors."""
     kept = []
@@ -121,14 +121,16 @@ def without_old(
         notes = [note for note, mark in _causes(item).items() if mark in added]
         if notes or (old.severity, fault.severity) == ("warning", "error"):
             problem = replace(item.problem, related=(*notes, *item.problem.related))
-            kept.append(Item(replace(item.spot, problem=problem), item.origin))
+            kept.append(Item(replace(item.diagnostic, problem=problem), item.origin))
     return kept
 
 
-def keep_only(outcome: Outcome, new: list[Item]) -> int:
+def keep_only(result: RunResult, new: list[Item]) -> int:
     """Returns how many findings that hides. A file that was not read is still owned up to."""
-    hidden = len(outcome.items) - len(new)
-    unread = [sum(item.spot.code == "THK001" for item in each) for each in (outcome.items, new)]
-    outcome.items = new
-    outcome.unread += unread[0] - unread[1]
+    hidden = len(result.items) - len(new)
+    unread = [
+        sum(item.diagnostic.code == "THK001" for item in each) for each in (result.items, new)
+    ]
+    result.items = new
+    result.unread += unread[0] - unread[1]
     return hidden

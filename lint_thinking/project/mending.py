@@ -12,7 +12,7 @@ from pathlib import Path
 from lint_thinking.findings import SuggestedFix
 from lint_thinking.project.documents import Document
 from lint_thinking.project.files import read_regular, write_atomically
-from lint_thinking.project.outcome import Item
+from lint_thinking.project.run_result import Item
 from lint_thinking.project.splicing import compatible, spliced
 
 

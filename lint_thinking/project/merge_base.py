@@ -12,7 +12,7 @@ from lint_thinking.project.discovery import Project, nearest_with
 from lint_thinking.project.documents import Document, from_bytes, load
 from lint_thinking.project.files import relative
 from lint_thinking.project.identity import earlier_selves, faults_of, keep_only, without_old
-from lint_thinking.project.outcome import Outcome
+from lint_thinking.project.run_result import RunResult
 from lint_thinking.project.walk import ROOT_MARKERS, descend, is_source
 from lint_thinking.settings import UsageError
 
@@ -55,10 +55,10 @@ class MergeBase:
             elif target not in wanted:
                 yield file, from_bytes(file, git.contents(top, [files[target]])[0])
 
-    def keep_new(self, outcome: Outcome, earlier: Outcome) -> None:
+    def keep_new(self, result: RunResult, earlier: RunResult) -> None:
         """`earlier` is what the same settings give at the merge base."""
-        outcome.failures += [each for each in earlier.failures if each not in outcome.failures]
-        now = faults_of(outcome.everything)
+        result.failures += [each for each in earlier.failures if each not in result.failures]
+        now = faults_of(result.everything)
         found = faults_of(earlier.everything)
         old = [
             fault._replace(mark=fault.mark._replace(path=self._new_name(fault.mark.path)))
@@ -68,8 +68,8 @@ class MergeBase:
         pairs = earlier_selves(old, now).items()
         seen = {place: old[position] for place, position in pairs}
         before = {place: old[position] for place, position in pairs if places[position] in reported}
-        outcome.unchanged = keep_only(outcome, without_old(outcome.items, now, before))
-        outcome.held_back = without_old(outcome.held_back, now, seen)
+        result.unchanged = keep_only(result, without_old(result.items, now, before))
+        result.held_back = without_old(result.held_back, now, seen)
 
     def _new_name(self, file: str) -> str:
         return self._new_names.get(file, file)

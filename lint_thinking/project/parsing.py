@@ -6,7 +6,7 @@ import json
 import sys
 from typing import Literal
 
-from lint_thinking.project.faults import describe
+from lint_thinking.project.internal_errors import describe
 from lint_thinking.syntax.limits import Refusal, too_deep, with_deep_stack
 
 #: A `summary`, a `refusal` that the text earns every time, a parser that `died` on it, or a

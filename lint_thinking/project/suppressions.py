@@ -10,8 +10,8 @@ from dataclasses import dataclass
 from lint_thinking.checks import all_rules
 from lint_thinking.checks import thk002_unused_suppression as thk002
 from lint_thinking.findings import Location, Problem, Related
-from lint_thinking.project.examination import Spot
 from lint_thinking.project.marks import Mark
+from lint_thinking.project.project_result import Diagnostic
 from lint_thinking.project.selection import prefix_of, selector_hint
 
 _NOQA = re.compile(r"#\s*(?i:noqa)\b(?P<colon>\s*:\s*(?P<codes>(?:[A-Z]+[0-9]*\b[,\s]*)*))?")
@@ -47,12 +47,12 @@ class _Suppression:
     def __post_init__(self) -> None:
         self.prefix = prefix_of(self.selector) if self.selector else self.selector
 
-    def covers(self, spot: Spot) -> bool:
-        if self.prefix is None or not spot.code.startswith(self.prefix):
+    def covers(self, diagnostic: Diagnostic) -> bool:
+        if self.prefix is None or not diagnostic.code.startswith(self.prefix):
             return False
-        if spot.code == "THK002" and self.prefix != "THK002":
+        if diagnostic.code == "THK002" and self.prefix != "THK002":
             return False  # A stale comment would otherwise hide its own report.
-        return self.whole_file or spot.first_line <= self.at.line <= spot.last_line
+        return self.whole_file or diagnostic.first_line <= self.at.line <= diagnostic.last_line
 
 
 class Suppressions:
@@ -64,20 +64,22 @@ class Suppressions:
         for comment in comments:
             self._by_path[comment.at.path] += _read(comment.at, comment.message)
 
-    def hide(self, spot: Spot) -> bool:
-        covering = [s for s in self._by_path.get(spot.problem.at.path, ()) if s.covers(spot)]
+    def hide(self, diagnostic: Diagnostic) -> bool:
+        covering = [
+            s for s in self._by_path.get(diagnostic.problem.at.path, ()) if s.covers(diagnostic)
+        ]
         for suppression in covering:
             suppression.used = True
         return any(self._obey_noqa or not suppression.is_noqa for suppression in covering)
 
-    def stale(self, was_checked: Callable[[str, str], bool]) -> Iterator[Spot]:
+    def stale(self, was_checked: Callable[[str, str], bool]) -> Iterator[Diagnostic]:
         """Call it after `hide` has seen every spot. `was_checked` takes a code and a path."""
         for suppressions in self._by_path.values():
             for suppression in suppressions:
                 if problem := _fault_in(suppression, was_checked):
                     at, named = problem.at, suppression.selector or ""
                     mark = Mark(at.path, "", named, named, named)
-                    yield Spot("THK002", problem, mark, at.line, at.line)
+                    yield Diagnostic("THK002", problem, mark, at.line, at.line)
 
 
 def _fault_in(suppression: _Suppression, was_checked: Callable[[str, str], bool]) -> Problem | None:

@@ -12,8 +12,8 @@ from lint_thinking.api.enforcement import refusal
 from lint_thinking.api.models import Model
 from lint_thinking.findings import Location, Problem, Related, Severity
 from lint_thinking.recorded.compaction import compaction_faults
-from lint_thinking.recorded.excerpts import Change
-from lint_thinking.recorded.history import History
+from lint_thinking.recorded.excerpts import LoggedChange
+from lint_thinking.recorded.history import LoggedHistory
 from lint_thinking.recorded.prompt import Prompt, ShapeError, digest
 from lint_thinking.recorded.reading import Record
 from lint_thinking.recorded.single import request_problems
@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 def check_log(records: Iterable[Record], options: Options) -> Iterator[tuple[str, Problem]]:
     """Rule codes with their problems, in the order of the records."""
     with closing(Store()) as store:
-        history = History(store)
+        history = LoggedHistory(store)
         for record in records:
             fault = record.fault
             try:
@@ -50,7 +50,7 @@ def check_log(records: Iterable[Record], options: Options) -> Iterator[tuple[str
 
 
 def _check(
-    record: Record, options: Options, history: History, store: Store
+    record: Record, options: Options, history: LoggedHistory, store: Store
 ) -> Iterator[tuple[str, Problem]]:
     model_id = spelt if isinstance(spelt := record.body.get("model"), str) else None
     if model_id and options.catalogue.is_other_vendor(model_id):
@@ -87,7 +87,7 @@ def _starts_to_slide(store: Store, at: Location, earlier: Location | None) -> bo
 
 
 def _worded(
-    change: Change,
+    change: LoggedChange,
     earlier: Location | None,
     record: Record,
     prompt: Prompt,

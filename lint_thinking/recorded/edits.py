@@ -4,11 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
-from lint_thinking.recorded.excerpts import Change, block_difference, describe, first_difference
-from lint_thinking.recorded.prompt import Block, Message, Prompt, digest
+from lint_thinking.recorded.excerpts import (
+    LoggedChange,
+    block_difference,
+    describe,
+    first_difference,
+)
+from lint_thinking.recorded.prompt import LoggedBlock, Message, Prompt, digest
 
 
-def edits(then: Prompt, then_index: int, now: Prompt, now_index: int) -> Iterator[Change]:
+def edits(then: Prompt, then_index: int, now: Prompt, now_index: int) -> Iterator[LoggedChange]:
     """At most one change each of `system`, `tools` and `messages`."""
     old = [message for message in then.messages[:then_index] if message.in_prefix]
     new = [message for message in now.messages[:now_index] if message.in_prefix]
@@ -17,7 +22,7 @@ def edits(then: Prompt, then_index: int, now: Prompt, now_index: int) -> Iterato
         path, what = block_difference("system", then.system, now.system)
         if hoisted:
             what = f"took in the system message from {hoisted[0].path}: it {what}"
-        yield Change("THK104" if hoisted else "THK101", path, what, 0)
+        yield LoggedChange("THK104" if hoisted else "THK101", path, what, 0)
     if change := _tools(then, then.loaded_tools(then_index), now, now.loaded_tools(now_index)):
         yield change
     old = [message for message in old if not any(message is moved for moved in hoisted)]
@@ -28,7 +33,7 @@ def edits(then: Prompt, then_index: int, now: Prompt, now_index: int) -> Iterato
         yield change
 
 
-def _values(blocks: Sequence[Block]) -> list[object]:
+def _values(blocks: Sequence[LoggedBlock]) -> list[object]:
     return [block.value for block in blocks]
 
 
@@ -46,24 +51,28 @@ def _is_new_signed_summary(first: Message, old: list[Message]) -> bool:
 
 
 def _tools(
-    then: Prompt, old: dict[str, Block], now: Prompt, new: dict[str, Block]
-) -> Change | None:
+    then: Prompt, old: dict[str, LoggedBlock], now: Prompt, new: dict[str, LoggedBlock]
+) -> LoggedChange | None:
     if old and not now.tools:
-        return Change("THK103", "tools", f"changed from <list of {len(then.tools)}> to nothing", 0)
+        return LoggedChange(
+            "THK103", "tools", f"changed from <list of {len(then.tools)}> to nothing", 0
+        )
     for name in {**old, **new}:
         before, after = then.tools.get(name), now.tools.get(name)
         if before and not after:
-            return Change("THK102", "tools", f"lost the tool `{name[:64]}`", 0)
+            return LoggedChange("THK102", "tools", f"lost the tool `{name[:64]}`", 0)
         if after and not before:
-            return Change("THK102", after.path, f"is a new tool, `{name[:64]}`", 0)
+            return LoggedChange("THK102", after.path, f"is a new tool, `{name[:64]}`", 0)
         if before and after and before.value != after.value:
-            return Change("THK102", *first_difference(after.path, before.value, after.value), 0)
+            return LoggedChange(
+                "THK102", *first_difference(after.path, before.value, after.value), 0
+            )
     return None
 
 
 def _messages(
     old: list[Message], new: list[Message], sent: list[Message], turn: int
-) -> Change | None:
+) -> LoggedChange | None:
     ending = _run_in_common(old[::-1], new[::-1])
     if ending == len(old) == len(new):
         return None
@@ -83,7 +92,7 @@ def _messages(
             path, what = first_difference(here.path, removed[0].options, here.options)
         else:
             path, what = block_difference(f"{here.path}.content", removed[0].spoken, here.spoken)
-        return Change(code, path, what, min(place + 1, turn))
+        return LoggedChange(code, path, what, min(place + 1, turn))
     elif len(removed) <= len(added):
         code = "THK107"
     elif "clear_at" in removed[0].options or (sent_once and start):
@@ -95,7 +104,7 @@ def _messages(
     if was and describe(was) == describe(here):
         path, difference = block_difference("content", was.spoken, here.spoken)
         what = f"is another {here.role} turn: `{path.removeprefix(f'{here.path}.')}` {difference}"
-    return Change(code, here.path, what, place)
+    return LoggedChange(code, here.path, what, place)
 
 
 def _run_in_common(old: Sequence[Message], new: Sequence[Message]) -> int:

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from itertools import zip_longest
 from typing import NamedTuple
 
-from lint_thinking.recorded.prompt import Block, Message
+from lint_thinking.recorded.prompt import LoggedBlock, Message
 from lint_thinking.recorded.secrets import masked
 
 _LEAD, _WIDTH = 16, 44
@@ -17,7 +17,7 @@ _SECRET_FIELD = re.compile(
 )
 
 
-class Change(NamedTuple):
+class LoggedChange(NamedTuple):
     """A fault in a request: its rule, its place in the body, and what happened there."""
 
     code: str
@@ -57,7 +57,9 @@ def first_difference(path: str, before: object, after: object) -> tuple[str, str
     return path, f"changed from {_show(before, start)} to {_show(after, start)}"
 
 
-def block_difference(path: str, before: Sequence[Block], after: Sequence[Block]) -> tuple[str, str]:
+def block_difference(
+    path: str, before: Sequence[LoggedBlock], after: Sequence[LoggedBlock]
+) -> tuple[str, str]:
     for old, new in zip_longest(before, after):
         if old and new and old.type == new.type == "text" and not new.path.endswith("]"):
             if old.value != new.value:

@@ -7,17 +7,17 @@ from collections.abc import Iterator
 from lint_thinking.findings import Location
 from lint_thinking.recorded import replies
 from lint_thinking.recorded.edits import edits
-from lint_thinking.recorded.excerpts import Change
+from lint_thinking.recorded.excerpts import LoggedChange
 from lint_thinking.recorded.origins import Origin, Origins
 from lint_thinking.recorded.prompt import Binding, Prompt, digest
 from lint_thinking.recorded.reading import Record
 from lint_thinking.recorded.store import Store
 
 #: A fault, and the earlier record that it is measured against, if there is one.
-Found = tuple[Change, Location | None]
+Found = tuple[LoggedChange, Location | None]
 
 
-class History:
+class LoggedHistory:
     """Later requests carry a fault along; it is reported on the first only."""
 
     def __init__(self, store: Store) -> None:
@@ -56,7 +56,7 @@ class History:
 
     def _damaged_turns(
         self, prompt: Prompt, origins: dict[int, Origin], is_edited: bool
-    ) -> Iterator[tuple[Change, Origin | None]]:
+    ) -> Iterator[tuple[LoggedChange, Origin | None]]:
         turns = [i for i, message in enumerate(prompt.messages) if message.role == "assistant"]
         oldest = next((i for i in turns if prompt.messages[i].seals), None)
         for index in turns:
@@ -75,7 +75,7 @@ class History:
 
     def _gaps(
         self, prompt: Prompt, bindings: list[Binding], origins: dict[int, Origin]
-    ) -> Iterator[tuple[Change, Origin | None]]:
+    ) -> Iterator[tuple[LoggedChange, Origin | None]]:
         for index, origin in origins.items():
             now, then, turn = bindings[index], origin.binding, prompt.messages[index]
             restored = now.seals_before > then.seals_before
@@ -85,4 +85,4 @@ class History:
                 cause = "thinking was put back" if restored else "thinking is missing"
                 counts = f"blocks before it went from {then.seals_before} to {now.seals_before}"
                 what = f"follows a stretch where {cause} ({counts})"
-                yield Change("THK206", turn.path, what, index), origin
+                yield LoggedChange("THK206", turn.path, what, index), origin

@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 from lint_thinking.findings import Location
 from lint_thinking.recorded.prompt import Binding, Message, Prompt, digest
 from lint_thinking.recorded.reading import Record
-from lint_thinking.recorded.replies import Outline, outline
+from lint_thinking.recorded.replies import Fingerprint, outline
 from lint_thinking.recorded.store import Store
 
 _UNANSWERED_KEPT = 16
@@ -29,7 +29,7 @@ class Origin:
     index: int
     binding: Binding
     #: The turn as it was first seen.
-    blocks: list[Outline]
+    blocks: list[Fingerprint]
 
 
 class _Asked(NamedTuple):
@@ -80,7 +80,7 @@ class Origins:
         for name in names:
             if found := self._store.get(f"turn {digest(name)}"):
                 record, index, binding, blocks = found
-                return Origin(record, index, Binding(*binding), [Outline(*b) for b in blocks])
+                return Origin(record, index, Binding(*binding), [Fingerprint(*b) for b in blocks])
         return None
 
     def _remember(self, names: list[str], origin: Origin) -> None:

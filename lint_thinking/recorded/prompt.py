@@ -23,7 +23,7 @@ def digest(*parts: object) -> str:
     return blake2b(_encode(parts).encode(), digest_size=12).hexdigest()
 
 
-class Block(NamedTuple):
+class LoggedBlock(NamedTuple):
     #: Where the body has it. Ends in `content` when the content is a plain string.
     path: str
     value: dict[str, Any]
@@ -45,11 +45,11 @@ class Message:
 
     path: str
     role: str
-    blocks: list[Block]
+    blocks: list[LoggedBlock]
     options: dict[str, Any] = field(default_factory=dict)
 
     @cached_property
-    def spoken(self) -> list[Block]:
+    def spoken(self) -> list[LoggedBlock]:
         """Thinking is no part of the prefix."""
         return [block for block in self.blocks if block.type not in SEALS]
 
@@ -88,15 +88,15 @@ class Binding(NamedTuple):
 
 @dataclass
 class Prompt:
-    system: list[Block]
-    tools: dict[str, Block]
+    system: list[LoggedBlock]
+    tools: dict[str, LoggedBlock]
     #: From the latest compaction block on, since the check starts there.
     messages: list[Message]
 
     @classmethod
     def of(cls, body: Mapping[str, Any]) -> Prompt:
         tools = {
-            str(tool.get("name") or tool.get("mcp_server_name") or tool.get("type")): Block(
+            str(tool.get("name") or tool.get("mcp_server_name") or tool.get("type")): LoggedBlock(
                 f"tools[{index}]", _significant(tool)
             )
             for index, tool in enumerate(_objects(body.get("tools") or [], "tools"))
@@ -112,7 +112,7 @@ class Prompt:
         _extend(messages, {"role": "assistant", "content": content}, "response")
         return Prompt(self.system, self.tools, messages)
 
-    def loaded_tools(self, before: int) -> dict[str, Block]:
+    def loaded_tools(self, before: int) -> dict[str, LoggedBlock]:
         """A deferred tool counts only once a message refers to it."""
         used = {name for message in self.messages[:before] for name in _tools_named(message)}
         return {
@@ -162,14 +162,14 @@ def _objects(value: object, path: str) -> Sequence[dict[str, Any]]:
     return value
 
 
-def _blocks(content: object, path: str) -> list[Block]:
+def _blocks(content: object, path: str) -> list[LoggedBlock]:
     if isinstance(content, str):
-        return [Block(path, {"type": "text", "text": content.strip()})] if content else []
+        return [LoggedBlock(path, {"type": "text", "text": content.strip()})] if content else []
     blocks = []
     for index, block in enumerate(_objects(content or [], path)):
         if not isinstance(block.get("type"), str):
             raise ShapeError(f"{path}[{index}] has no `type`")
-        blocks.append(Block(f"{path}[{index}]", _normal(block)))
+        blocks.append(LoggedBlock(f"{path}[{index}]", _normal(block)))
     return blocks
 
 

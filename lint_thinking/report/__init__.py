@@ -6,13 +6,13 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from lint_thinking.project.outcome import Outcome
+    from lint_thinking.project.run_result import RunResult
 
 FORMATS = ("concise", "full", "json", "github", "gitlab", "sarif")
 FORMATS_FOR_PEOPLE = ("concise", "full")
 
 
-def render(name: str, outcome: Outcome) -> str:
+def render(name: str, result: RunResult) -> str:
     """The text may hold colour codes, which `click.echo` removes where they do not belong."""
-    text: str = import_module(f"{__name__}.{name}").render(outcome)
+    text: str = import_module(f"{__name__}.{name}").render(result)
     return text

@@ -5,13 +5,13 @@ from __future__ import annotations
 from click import style
 
 from lint_thinking.findings import Finding
-from lint_thinking.project.outcome import Outcome
+from lint_thinking.project.run_result import RunResult
 from lint_thinking.report.escaping import plain
 from lint_thinking.report.places import position
 
 
-def render(outcome: Outcome) -> str:
-    return "".join(f"{headline(finding)} {finding.url}\n" for finding in outcome.findings)
+def render(result: RunResult) -> str:
+    return "".join(f"{headline(finding)} {finding.url}\n" for finding in result.findings)
 
 
 def headline(finding: Finding) -> str:

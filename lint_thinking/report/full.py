@@ -11,7 +11,7 @@ from click import style
 from lint_thinking.checks import all_rules
 from lint_thinking.findings import Location
 from lint_thinking.project.documents import Document
-from lint_thinking.project.outcome import Item, Outcome
+from lint_thinking.project.run_result import Item, RunResult
 from lint_thinking.report.concise import colour
 from lint_thinking.report.escaping import no_command, plain
 from lint_thinking.report.places import position
@@ -21,8 +21,8 @@ _MOST_LINES = 3
 _LONGEST_LINE = 160
 
 
-def render(outcome: Outcome) -> str:
-    return "".join("\n".join(_block(item)) + "\n\n" for item in outcome.items)
+def render(result: RunResult) -> str:
+    return "".join("\n".join(_block(item)) + "\n\n" for item in result.items)
 
 
 def _block(item: Item) -> Iterator[str]:

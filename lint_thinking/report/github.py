@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from lint_thinking.project.outcome import Item, Outcome
+from lint_thinking.project.run_result import Item, RunResult
 from lint_thinking.report.escaping import markdown, plain
 from lint_thinking.report.places import hosted_path, line_of, position
 from lint_thinking.report.summary import tally
@@ -12,31 +12,31 @@ _LONGEST_MESSAGE = 4000
 _MOST_SUMMARY_BYTES = 900_000
 
 
-def render(outcome: Outcome) -> str:
-    return "".join(_annotation(item) + "\n" for item in _worst_first(outcome))
+def render(result: RunResult) -> str:
+    return "".join(_annotation(item) + "\n" for item in _worst_first(result))
 
 
-def step_summary(outcome: Outcome) -> str:
-    lines = ["### lint-thinking", "", markdown(tally(outcome)), ""]
-    if outcome.items:
+def step_summary(result: RunResult) -> str:
+    lines = ["### lint-thinking", "", markdown(tally(result)), ""]
+    if result.items:
         lines += ["| Severity | Place | Rule | Message |", "|---|---|---|---|"]
     room = _MOST_SUMMARY_BYTES
-    for shown, item in enumerate(_worst_first(outcome)):
+    for shown, item in enumerate(_worst_first(result)):
         finding = item.finding
         place = line_of(finding).replace(finding.path, hosted_path(item, finding), 1)
         rule = f"[{finding.code} {finding.name}]({finding.url})"
         row = f"| {finding.severity} | {markdown(place)} | {rule} | {markdown(finding.message)} |"
         room -= len(row.encode()) + 1
         if room < 0:
-            lines += ["", f"{len(outcome.items) - shown} more are in the log."]
+            lines += ["", f"{len(result.items) - shown} more are in the log."]
             break
         lines.append(row)
     return "\n".join(lines) + "\n\n"
 
 
-def _worst_first(outcome: Outcome) -> list[Item]:
+def _worst_first(result: RunResult) -> list[Item]:
     """GitHub shows ten annotations of each level."""
-    return sorted(outcome.items, key=lambda item: item.finding.severity != "error")
+    return sorted(result.items, key=lambda item: item.finding.severity != "error")
 
 
 def _annotation(item: Item) -> str:

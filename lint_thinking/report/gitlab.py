@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from lint_thinking.project.outcome import Item, Outcome
+from lint_thinking.project.run_result import Item, RunResult
 from lint_thinking.report.escaping import json_text
 from lint_thinking.report.places import fingerprints, hosted_message, hosted_path
 
 
-def render(outcome: Outcome) -> str:
-    return json_text(list(map(_issue, outcome.items, fingerprints(outcome.items))))
+def render(result: RunResult) -> str:
+    return json_text(list(map(_issue, result.items, fingerprints(result.items))))
 
 
 def _issue(item: Item, fingerprint: str) -> dict[str, object]:

@@ -6,9 +6,9 @@ from collections.abc import Iterable, Iterator
 from dataclasses import asdict
 from typing import Any
 
-from lint_thinking.facts.outline import Build, Outline, Place
+from lint_thinking.facts.outline import Build, NamedPlace, Outline
 from lint_thinking.findings import Location, Related
-from lint_thinking.project.outcome import Origin, Outcome
+from lint_thinking.project.run_result import RunResult, SourceRoot
 from lint_thinking.report.escaping import json_text, plain
 
 #: Of the guesses and stops of one conversation, unless all are asked for.
@@ -17,12 +17,12 @@ _LABEL_WIDTH = 10
 _Row = dict[str, Any]
 
 
-def as_json(outcome: Outcome) -> str:
-    return json_text(_data(outcome))
+def as_json(result: RunResult) -> str:
+    return json_text(_data(result))
 
 
-def as_text(outcome: Outcome, verbose: bool) -> str:
-    data = _data(outcome)
+def as_text(result: RunResult, verbose: bool) -> str:
+    data = _data(result)
     sections = [
         [f"Conversation {number}", *_conversation_lines(conversation, verbose)]
         for number, conversation in enumerate(data["conversations"], 1)
@@ -41,21 +41,21 @@ def as_text(outcome: Outcome, verbose: bool) -> str:
     return "\n".join("".join(f"{plain(line)}\n" for line in lines) for lines in sections)
 
 
-def _data(outcome: Outcome) -> dict[str, Any]:
+def _data(result: RunResult) -> dict[str, Any]:
     return {
-        "conversations": [_conversation(outline, origin) for outline, origin in outcome.outlines],
+        "conversations": [_conversation(outline, origin) for outline, origin in result.outlines],
         "requests_without_conversation": [
-            _note(request, origin) for request, origin in outcome.lone_requests
+            _note(request, origin) for request, origin in result.lone_requests
         ],
-        "bounds": list(dict.fromkeys(outcome.bounds)),
+        "bounds": list(dict.fromkeys(result.bounds)),
     }
 
 
-def _conversation(outline: Outline, origin: Origin) -> _Row:
+def _conversation(outline: Outline, origin: SourceRoot) -> _Row:
     def notes(related: Iterable[Related]) -> list[_Row]:
         return [_note(each, origin) for each in related]
 
-    def named(place: Place) -> _Row:
+    def named(place: NamedPlace) -> _Row:
         return {**_place(place.at, origin), "name": place.name or None}
 
     def built(builds: Iterable[Build]) -> list[_Row]:
@@ -73,11 +73,11 @@ def _conversation(outline: Outline, origin: Origin) -> _Row:
     }
 
 
-def _note(related: Related, origin: Origin) -> _Row:
+def _note(related: Related, origin: SourceRoot) -> _Row:
     return {key: value for key, value in asdict(origin.place(related)).items() if value is not None}
 
 
-def _place(at: Location, origin: Origin) -> _Row:
+def _place(at: Location, origin: SourceRoot) -> _Row:
     row = _note(Related(at, ""), origin)
     del row["message"]
     return row

@@ -11,7 +11,7 @@ from lint_thinking.findings import Finding, RelatedPlace
 from lint_thinking.project.cache import key_of
 from lint_thinking.project.discovery import nearest_with
 from lint_thinking.project.files import relative
-from lint_thinking.project.outcome import Item
+from lint_thinking.project.run_result import Item
 
 
 def line_of(place: Finding | RelatedPlace) -> str:
@@ -47,7 +47,7 @@ def fingerprints(items: Iterable[Item]) -> Iterator[str]:
     """Distinct for each item, and as stable under edits as a baseline's entries are."""
     seen: Counter[str] = Counter()
     for item in items:
-        path, mark = relative(item.file, repository_root(item)), item.spot.mark
-        entry = ascii((path, item.spot.code, mark.scope, mark.digest))
+        path, mark = relative(item.file, repository_root(item)), item.diagnostic.mark
+        entry = ascii((path, item.diagnostic.code, mark.scope, mark.digest))
         seen[entry] += 1
         yield key_of([f"{entry}{seen[entry]}".encode()])[:32]

@@ -10,7 +10,7 @@ from urllib.parse import quote
 from lint_thinking import __version__
 from lint_thinking.checks import Rule, all_rules
 from lint_thinking.findings import Edit, Finding, RelatedPlace
-from lint_thinking.project.outcome import Item, Outcome
+from lint_thinking.project.run_result import Item, RunResult
 from lint_thinking.report.escaping import json_text
 from lint_thinking.report.places import fingerprints, hosted_message, hosted_path, line_of
 from lint_thinking.report.reference import rule_page
@@ -22,23 +22,23 @@ _SCHEMA = (
 Json = dict[str, Any]
 
 
-def render(outcome: Outcome) -> str:
+def render(result: RunResult) -> str:
     driver = {
         "name": "lint-thinking",
         "version": __version__,
         "rules": [_rule(rule) for rule in all_rules().values()],
     }
     invocation = {
-        "executionSuccessful": not outcome.failures,
+        "executionSuccessful": not result.failures,
         "toolExecutionNotifications": [
-            {"level": "error", "message": _message(str(failure))} for failure in outcome.failures
+            {"level": "error", "message": _message(str(failure))} for failure in result.failures
         ],
     }
     run = {
         "tool": {"driver": driver},
         "invocations": [invocation],
         "columnKind": "unicodeCodePoints",
-        "results": list(map(_result, outcome.items, fingerprints(outcome.items))),
+        "results": list(map(_result, result.items, fingerprints(result.items))),
     }
     return json_text({"$schema": _SCHEMA, "version": "2.1.0", "runs": [run]})
 

@@ -12,8 +12,7 @@ _PROSE = (b"#", b'"""', b"'''")
 _WORD_BYTES = bytes(b if chr(b).isalnum() or b == 95 or b > 127 else 32 for b in range(256))
 _CONTINUATION = re.compile(rb"\\\r?\n")
 _IMPORT = re.compile(
-    rb"(?:^|[;:])[ \t]*(?:from\b([^\n;:=(]*?)\b|from([. \t]+))?import\b[ \t]*(\([^)]*|[^\n;]*)",
-    re.MULTILINE,
+    rb"[\n;:][ \t]*(?:from\b([^\n;:=(]*?)\b|from([. \t]+))?import\b[ \t]*(\([^)]*|[^\n;]*)",
 )
 
 
@@ -49,7 +48,7 @@ class Scan:
 
     def may_say(self, *words: bytes) -> bool:
         """A quick test that spares most files the scan. A comment can pass it."""
-        return any(word in self._data for word in words)
+        return any(map(self._data.__contains__, words))
 
     def says(self, *words: bytes) -> bool:
         """Whether one of these is in a name or a short string."""
@@ -59,7 +58,8 @@ class Scan:
     def imports(self) -> list[tuple[str, str]]:
         """Each module as it is written, with the member that is taken from it, if any."""
         found = []
-        for source, dots, clause in _IMPORT.findall(self.bare) if self.may_say(b"import") else ():
+        code = b"\n" + self.bare if self.may_say(b"import") else b""
+        for source, dots, clause in _IMPORT.findall(code):
             module = "".join((source or dots).decode(errors="replace").split())
             for item in clause.decode(errors="replace").lstrip("(").split(","):
                 for name in item.split()[:1]:

@@ -7,8 +7,8 @@ import sys
 import pytest
 import yaml
 
-from tests.cli.test_manual import snippets
-from tests.project import test_what_is_new as new
+from tests.cli.test_docs import snippets
+from tests.project import test_new_findings as new
 from tests.samples import ERROR, notebook
 from tests.workspace import REPOSITORY, SCRIPTS, Workspace
 

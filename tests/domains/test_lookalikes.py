@@ -329,7 +329,7 @@ def test_a_converter_that_fills_an_object_of_its_own_keeps_no_history():
     """
     assert kinds(filled(source, "pass")) == []
     assert kinds(filled(source, "messages = messages[-6:]")) == ["truncated"]
-    assert facts_of(filled(source, "pass")).conversations == 1
+    assert facts_of(filled(source, "pass")).understood == 1
 
 
 def test_an_edit_is_no_routine_if_a_helper_adds_a_message_after_it():

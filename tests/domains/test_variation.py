@@ -151,7 +151,7 @@ def test_a_change_after_an_error_is_a_doubt():
     source = filled(
         AGENT, "try: ask(self.messages, system=self.build())\nexcept ValueError: self.mode = text"
     )
-    histories = facts_of(source.replace("SYSTEM", "self.build()")).histories
+    histories = facts_of(source.replace("SYSTEM", "self.build()")).conversations
     assert [bool(change.doubt) for history in histories for change in history.changes] == [True]
 
 

@@ -7,8 +7,8 @@ from textwrap import dedent
 import pytest
 
 from lint_thinking.flow.build import build_graph
-from lint_thinking.flow.evaluation.conditions import Logic
 from lint_thinking.flow.evaluation.evaluator import Evaluator
+from lint_thinking.flow.evaluation.logic import Logic
 from lint_thinking.flow.program import Program
 from lint_thinking.syntax.nodes import Call
 from lint_thinking.syntax.parse import summarize

@@ -7,6 +7,7 @@ from lint_thinking.flow.cells import Grade
 from lint_thinking.flow.program import Program
 from lint_thinking.flow.solver import forward
 from lint_thinking.flow.states import Rules, State
+from lint_thinking.flow.tokens import MOST_OBJECTS
 from lint_thinking.syntax.fields import ITEM
 from tests.graphs import calls, linked, parsed
 
@@ -190,3 +191,13 @@ def test_wiring_a_library_carries_no_objects_over_the_last_edges():
         for extend in (lambda flow: None, lambda flow: flow.settle())
     ]
     assert len({sum(map(len, graph.held.values())) for graph in graphs}) == 1
+
+
+def test_a_guess_that_fits_too_many_classes_keeps_those_on_the_topic():
+    steps = "".join(f"class Step{n}:\n    def apply(self): pass\n" for n in range(MOST_OBJECTS))
+    chat = "class Chat:\n    def apply(self): return self.messages\n"
+    program = Program([parsed(steps + chat + "def run(step): step.apply()\n")])
+    graph = build_graph(program, topics=["messages"])
+    (call,) = calls(graph, "apply")
+    assert [link.function.owner.name for link in graph.callees(call)] == ["Chat"]
+    assert graph.crowded

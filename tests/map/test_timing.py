@@ -103,7 +103,7 @@ def test_a_write_counts_only_during_a_conversation(late, early):
 
 
 def test_a_setter_that_nothing_calls_is_a_doubt():
-    (history,) = (h for h in facts_of(filled(AGENT, "")).histories if h.requests)
+    (history,) = (h for h in facts_of(filled(AGENT, "")).conversations if h.requests)
     assert [(change.kind, bool(change.doubt)) for change in history.changes] == [("system", True)]
 
 

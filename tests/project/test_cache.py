@@ -8,10 +8,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from lint_thinking.engine import Invocation, Run
+from lint_thinking.engine import Run, RunOptions
 from lint_thinking.project import cache, workers
 from lint_thinking.project.config import Configuration
-from lint_thinking.project.examination import Examination
+from lint_thinking.project.project_result import ProjectResult
 from lint_thinking.report import render
 from lint_thinking.report.summary import summary
 from tests.samples import ACROSS_FILES, BROKEN, CLEAN, ERROR, HELD_BACK, WARNING, notebook
@@ -57,7 +57,7 @@ def entries(workspace):
 
 
 def output(**options):
-    with Run(Invocation(["."], Configuration({}), **options)) as run:
+    with Run(RunOptions(["."], Configuration({}), **options)) as run:
         outcome = run.check()
     return render("json", outcome), render("gitlab", outcome), summary(outcome, verbose=True)
 
@@ -175,7 +175,7 @@ def test_no_cache_writes_nothing(workspace):
 def test_a_repository_can_neither_supply_nor_redirect_the_cache(workspace):
     workspace.write({"a.py": ERROR}).run(*OWN_CACHE)
     for path in entries(workspace):
-        cache.Cache(workspace.root / "forged").put(path.name, Examination().encode())
+        cache.Cache(workspace.root / "forged").put(path.name, ProjectResult().encode())
     shutil.copytree("forged", "../outside")
     assert workspace.found("--cache-dir", "../outside") == []  # The forgery is a good one.
     result = workspace.run("--cache-dir", "forged")

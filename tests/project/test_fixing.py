@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from lint_thinking.checks import all_rules
-from lint_thinking.engine import Invocation, Run
+from lint_thinking.engine import Run, RunOptions
 from lint_thinking.findings import Edit, Fix, Replacement, SuggestedFix
 from lint_thinking.project import mending
 from lint_thinking.project.config import Configuration
@@ -39,7 +39,7 @@ def test_every_byte_outside_the_edit_stays(workspace, data, encoding, mode):
     file = workspace.write({"app.py": text.encode(encoding)}).root / "app.py"
     file.chmod(mode)
     for fixed in (1, 0):
-        with Run(Invocation(["."], Configuration({}))) as run:
+        with Run(RunOptions(["."], Configuration({}))) as run:
             outcome = run.fix(unsafe=True)
         assert (outcome.fixed, outcome.items) == (fixed, [])
         assert file.read_bytes() == text.replace("temperature=0.2, ", "").encode(encoding)

@@ -1,6 +1,6 @@
 import pytest
 
-from lint_thinking.project import examiner
+from lint_thinking.project import checking
 from tests.samples import ACROSS_FILES, CLEAN, ERROR, notebook, request, with_own_client
 from tests.workspace import Workspace
 
@@ -43,12 +43,14 @@ def test_the_users_files_and_index_are_left_alone(branch):
 
 
 def test_the_merge_base_is_analysed_once(branch, monkeypatch):
-    examined, examine = [], examiner.examine
-    monkeypatch.setattr(examiner, "examine", lambda *given: examined.append(1) or examine(*given))
+    checked, check = [], checking.check_project
+    monkeypatch.setattr(
+        checking, "check_project", lambda *given: checked.append(1) or check(*given)
+    )
     for name in ("one", "two"):
         branch.write({"new.py": request("top_k=3,", name=name)})
         assert branch.found(*SINCE, "--cache-dir", "../cache") == ["new.py THK306"]
-    assert len(examined) == 3
+    assert len(checked) == 3
 
 
 def test_a_finding_whose_suppression_was_removed_is_new(workspace):

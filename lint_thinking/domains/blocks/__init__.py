@@ -8,7 +8,7 @@ from lint_thinking.domains.blocks.first_block import taken_for_text
 from lint_thinking.domains.blocks.order import rearranged
 from lint_thinking.domains.blocks.rebuilt import altered
 from lint_thinking.domains.blocks.retries import retries
-from lint_thinking.domains.blocks.scene import Scene
+from lint_thinking.domains.blocks.round_trip import RoundTrip
 from lint_thinking.domains.blocks.showing import shown
 from lint_thinking.domains.blocks.streams import stream_faults
 from lint_thinking.domains.blocks.turns import without_thinking
@@ -29,9 +29,9 @@ def judge(
     graph: Graph, calls: dict[ApiCall, tuple[Request, ...]], replies: Replies, facts: Facts
 ) -> None:
     """Adds to `facts.filters` and `facts.handlings`."""
-    scene = Scene(graph, calls, replies)
+    trip = RoundTrip(graph, calls, replies)
     known = {(each.kind, each.at) for each in facts.handlings}
-    for found in (found for each in _JUDGES for found in each(scene)):
+    for found in (found for each in _JUDGES for found in each(trip)):
         if found.at.path not in graph.program.own:
             continue
         if isinstance(found, Filter):

@@ -11,7 +11,7 @@ from __future__ import annotations
 import re
 
 from lint_thinking.domains.blocks.filters import is_kept_whole_too, origins_of, outermost
-from lint_thinking.domains.blocks.scene import Scene
+from lint_thinking.domains.blocks.round_trip import RoundTrip
 from lint_thinking.map.blocks import THINKING, THINKING_FIELD, TOOL_USE, own_kind
 from lint_thinking.syntax import nodes as n
 from lint_thinking.syntax.control import extent, loops_around
@@ -23,12 +23,12 @@ _CALLS_FIELD = re.compile(r"_?(tool_|function_)?(calls|uses?)(_blocks)?")
 _VERBATIM_FIELD = re.compile(r"(?i)raw|native|verbatim|original|ordered|provider_(content|blocks)")
 
 
-def has_only_buckets(scene: Scene) -> bool:
+def has_only_buckets(trip: RoundTrip) -> bool:
     """The project takes signed thinking from replies itself, and keeps no list as it came."""
-    parsers = [s for s in outermost(scene) if s.keeping(THINKING) and origins_of(scene, s)]
-    streams = scene.graph.program.spells("signature_delta")
-    kept = any(is_kept_whole_too(scene, s, origins_of(scene, s)) for s in parsers)
-    return scene.replays and bool(parsers or streams) and not kept
+    parsers = [s for s in outermost(trip) if s.keeping(THINKING) and origins_of(trip, s)]
+    streams = trip.graph.program.spells("signature_delta")
+    kept = any(is_kept_whole_too(trip, s, origins_of(trip, s)) for s in parsers)
+    return trip.replays and bool(parsers or streams) and not kept
 
 
 def may_send_verbatim(function: n.Scope) -> bool:
@@ -36,14 +36,14 @@ def may_send_verbatim(function: n.Scope) -> bool:
     return any(read and _VERBATIM_FIELD.search(read.key) for read in reads)
 
 
-def bucket_of(scene: Scene, added: Node, is_list: bool) -> str | None:
+def bucket_of(trip: RoundTrip, added: Node, is_list: bool) -> str | None:
     """`THINKING` or `TOOL_USE`, for what adds all of a turn's blocks of that one type."""
     item = added.element if isinstance(added, n.Comprehension) else added
     is_several = is_list or bool(loops_around(added))
-    is_mixed = scene.built_in(map(extent, loops_around(item)[:1]), TOOL_USE)
-    if is_several and not is_mixed and any(b.signature for b in scene.built_in([item], THINKING)):
+    is_mixed = trip.built_in(map(extent, loops_around(item)[:1]), TOOL_USE)
+    if is_several and not is_mixed and any(b.signature for b in trip.built_in([item], THINKING)):
         return THINKING
-    if is_several and scene.built_in([item], TOOL_USE):
+    if is_several and trip.built_in([item], TOOL_USE):
         return TOOL_USE
     clause = added.parent.clauses[0] if isinstance(added.parent, n.Comprehension) else None
     clause = added.clauses[0] if isinstance(added, n.Comprehension) else clause

@@ -6,10 +6,11 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from lint_thinking.domains.blocks.built import members_of, signature_among
-from lint_thinking.domains.blocks.scene import Scene
+from lint_thinking.domains.blocks.round_trip import RoundTrip
 from lint_thinking.domains.blocks.streams import EVENTS, has_whole_blocks
 from lint_thinking.facts.replies import Handling
-from lint_thinking.flow.conditions import Sample, Trial, field_read
+from lint_thinking.flow.samples import Sample
+from lint_thinking.flow.simulation import Simulation, field_read
 from lint_thinking.map.blocks import EMPTY, THINKING, UNREDACTED
 from lint_thinking.map.replies import BLOCK, SIGNATURE
 from lint_thinking.syntax import nodes as n
@@ -27,37 +28,37 @@ class _Signed(NamedTuple):
 
     node: Node
     signature: Node
-    text: Node | None
+    thought: Node | None
 
 
-def skipped(scene: Scene) -> Iterator[Handling]:
-    signed = list({each.node: each for each in _signed(scene)}.values())
+def skipped(trip: RoundTrip) -> Iterator[Handling]:
+    signed = list({each.node: each for each in _signed(trip)}.values())
     for each in signed:
-        if each.text is None or scene.is_foreign(each.node):
+        if each.thought is None or trip.is_foreign(each.node):
             continue
-        if test := _test(scene, each, signed) or _earlier_test(scene, each, each.text):
-            if not scene.receivers(each.node) and has_whole_blocks(scene, each.node):
+        if test := _test(trip, each, signed) or _earlier_test(trip, each, each.thought):
+            if not trip.receivers(each.node) and has_whole_blocks(trip, each.node):
                 continue
-            calls = scene.receivers(each.node) or scene.near(each.node)
+            calls = trip.receivers(each.node) or trip.near(each.node)
             what = "a signed thinking block is kept only when it has text"
-            yield Handling("empty skipped", test.at, what, scene.requests(calls))
-    yield from _emptied_by_serializer(scene)
+            yield Handling("empty skipped", test.at, what, trip.requests(calls))
+    yield from _emptied_by_serializer(trip)
 
 
-def _signed(scene: Scene) -> Iterator[_Signed]:
-    for tree in scene.graph.program.trees:
+def _signed(trip: RoundTrip) -> Iterator[_Signed]:
+    for tree in trip.graph.program.trees:
         for node in (
             (*tree.all(n.Dict), *tree.all(n.Call)) if tree.spells("signature_delta") else ()
         ):
-            if signature := signature_among(members_of(scene.graph, node)):
+            if signature := signature_among(members_of(trip.graph, node)):
                 yield _Signed(node, signature, _text_among(entries_of(node)))
-    for node in scene.fresh.nodes():
+    for node in trip.fresh.nodes():
         call = node.parent
         is_class = isinstance(call, n.Call) and call.name[:1].isupper() and len(call.kids) == 3
-        if is_class and node is call.kids[2] and scene.holding(node, SIGNATURE):
+        if is_class and node is call.kids[2] and trip.holding(node, SIGNATURE):
             yield _Signed(call, node, call.kids[1])
-    for block in scene.built:
-        if block.kind == THINKING and block.signature and (block.wire or scene.replays):
+    for block in trip.built:
+        if block.kind == THINKING and block.signature and (block.wire or trip.replays):
             text = _text_among(entries_of(block.node)) or _text_among(block.members)
             yield _Signed(block.node, block.signature, text)
 
@@ -67,7 +68,7 @@ def _text_among(members: dict[str, Node]) -> Node | None:
     return next((value for value in given if not isinstance(value, n.Const)), None)
 
 
-def _spellings(scene: Scene, node: Node) -> list[Node]:
+def _spellings(trip: RoundTrip, node: Node) -> list[Node]:
     """The expressions that are empty exactly when this one is."""
     found = [node]
     for each in found:
@@ -77,7 +78,7 @@ def _spellings(scene: Scene, node: Node) -> list[Node]:
             inner = each.receiver if each.name in ("strip", "decode") else each.argument(0)
         elif isinstance(each, n.BoolOp) and isinstance(each.kids[-1], n.Const):
             inner = each.kids[0]
-        elif isinstance(each, n.Name) and len(made := scene.graph.scopes.reaching(each)) == 1:
+        elif isinstance(each, n.Name) and len(made := trip.graph.scopes.reaching(each)) == 1:
             inner = assigned(made[0])
         else:
             continue
@@ -86,19 +87,19 @@ def _spellings(scene: Scene, node: Node) -> list[Node]:
     return found
 
 
-def _trial(scene: Scene, each: _Signed, text: Node, value: str) -> Trial:
-    trial = Trial(scene.graph, text, value)
-    for node in _spellings(scene, each.signature):
-        trial.assume(node, SIGNATURE)
-    for node in _spellings(scene, text):
-        trial.assume(node, value)
-    return trial
+def _simulation(trip: RoundTrip, each: _Signed, text: Node, value: str) -> Simulation:
+    simulation = Simulation(trip.graph, text, value)
+    for node in _spellings(trip, each.signature):
+        simulation.assume(node, SIGNATURE)
+    for node in _spellings(trip, text):
+        simulation.assume(node, value)
+    return simulation
 
 
-def _test(scene: Scene, each: _Signed, signed: list[_Signed]) -> Node | None:
-    assert each.text
+def _test(trip: RoundTrip, each: _Signed, signed: list[_Signed]) -> Node | None:
+    assert each.thought
     scope = each.node.scope
-    empty, full = (_trial(scene, each, each.text, value) for value in ("", "words"))
+    empty, full = (_simulation(trip, each, each.thought, value) for value in ("", "words"))
     if empty.runs(each.node, scope) is not False or full.runs(each.node, scope) is False:
         return None
     failed = next(guard for guard in guards(each.node) if empty.allows(guard) is False)
@@ -106,17 +107,17 @@ def _test(scene: Scene, each: _Signed, signed: list[_Signed]) -> Node | None:
     for other in (o.node for o in signed if o.node in block and o.node.scope is scope):
         if empty.runs(other, scope) is not False and not _excludes(other, each.node, failed.node):
             return None
-    read = field_read(scene.graph, _spellings(scene, each.text)[-1])
-    whole = scene.sieves.of(read.base).keeping(EMPTY) if read and read.key == THINKING else []
+    read = field_read(trip.graph, _spellings(trip, each.thought)[-1])
+    whole = trip.switches.of(read.base).keeping(EMPTY) if read and read.key == THINKING else []
     if any(use.member is None and use.top in block for use in whole):
         return None
     tests = tests_of(failed)
     return next((test for test in tests if empty.holds(test) != full.holds(test)), tests[0])
 
 
-def _earlier_test(scene: Scene, each: _Signed, text: Node) -> Node | None:
+def _earlier_test(trip: RoundTrip, each: _Signed, text: Node) -> Node | None:
     """One on both the type and the text of the project's own block, here or in a caller."""
-    graph = scene.graph
+    graph = trip.graph
     read, signed = field_read(graph, text), field_read(graph, each.signature)
     if read is None or signed is None or not isinstance(read.base, n.Name):
         return None
@@ -124,11 +125,12 @@ def _earlier_test(scene: Scene, each: _Signed, text: Node) -> Node | None:
     for binding in graph.scopes.reaching(read.base):
         for link in graph.callers(binding.parent):
             places += [(given, link.site) for p, given in link.arguments.items() if p is binding]
-    classes = scene.sieves.samples.of(THINKING)[0].class_names
+    classes = trip.switches.samples.of(THINKING)[0].class_names
     fields = {"type": THINKING, "kind": THINKING, signed.key: SIGNATURE, **UNREDACTED}
     for block, place in places:
         empty, full = (
-            Trial(graph, block, Sample({**fields, read.key: x}, classes)) for x in ("", "words")
+            Simulation(graph, block, Sample({**fields, read.key: x}, classes))
+            for x in ("", "words")
         )
         exits = [g.node for g in guards(place, empty.code) if isinstance(g.node, n.If)]
         for arm in (arm for statement in exits for arm in statement.find(n.Arm)):
@@ -143,19 +145,19 @@ def _excludes(other: Node, node: Node, test: Node) -> bool:
     return other.order < test.order and other in test.statement and node in test.statement
 
 
-def _emptied_by_serializer(scene: Scene) -> Iterator[Handling]:
+def _emptied_by_serializer(trip: RoundTrip) -> Iterator[Handling]:
     """`{key: value for key, value in block.items() if value}`"""
-    thinking = scene.carrying(THINKING)
-    for node in scene.sent():
+    thinking = trip.carrying(THINKING)
+    for node in trip.sent():
         if not isinstance(node, n.Comprehension) or not isinstance(node.element, n.Pair):
             continue
         if any(s.tag == BLOCK and not s.path for s in thinking.by_cell.get(node, ())):
-            trial = Trial(scene.graph, node.element.value, "")
-            trial.assume(node.element.key, THINKING)
-            for test in (test for test in node.conditions if trial.holds(test) is False):
-                other = Trial(scene.graph, node.element.value, "words")
+            simulation = Simulation(trip.graph, node.element.value, "")
+            simulation.assume(node.element.key, THINKING)
+            for test in (test for test in node.conditions if simulation.holds(test) is False):
+                other = Simulation(trip.graph, node.element.value, "words")
                 other.assume(node.element.key, THINKING)
                 if other.holds(test) is not False:
                     what = "a thinking block with empty text does not go back as it came"
-                    requests = scene.requests(scene.receivers(node))
+                    requests = trip.requests(trip.receivers(node))
                     yield Handling("empty skipped", test.at, what, requests)

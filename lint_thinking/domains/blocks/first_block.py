@@ -5,24 +5,24 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from lint_thinking.domains.blocks.fixes import text_fix
-from lint_thinking.domains.blocks.scene import Scene
+from lint_thinking.domains.blocks.round_trip import RoundTrip
 from lint_thinking.facts.replies import Handling
 from lint_thinking.flow.cells import Op
-from lint_thinking.flow.conditions import field_read
+from lint_thinking.flow.simulation import field_read
 from lint_thinking.flow.states import State
 from lint_thinking.map.blocks import TEXT, THINKING
+from lint_thinking.map.quoting import quoted
 from lint_thinking.map.replies import BLOCK, CONTENT
-from lint_thinking.map.sieves import is_tested
-from lint_thinking.map.wording import quoted
+from lint_thinking.map.type_switches import is_tested
 from lint_thinking.syntax import nodes as n
 from lint_thinking.syntax.control import conditions, extent
 from lint_thinking.syntax.fields import ITEM, called
 from lint_thinking.syntax.nodes import Node
 
 
-def taken_for_text(scene: Scene) -> Iterator[Handling]:
+def taken_for_text(trip: RoundTrip) -> Iterator[Handling]:
     seen: set[Node] = set()
-    for before, edge, after in scene.fresh.steps:
+    for before, edge, after in trip.fresh.steps:
         content, block = before.cell, after.cell
         if (before.tag, before.path, edge.op) != (CONTENT, (), Op.GET) or block in seen:
             continue
@@ -31,17 +31,17 @@ def taken_for_text(scene: Scene) -> Iterator[Handling]:
         seen.add(block)
         every = isinstance(edge.node, (n.For, n.Clause)) and edge.key == ITEM
         first = edge.key.isdigit() or _is_first(edge.node, block)
-        if not (first or every) or _is_cut(scene, content):
+        if not (first or every) or _is_cut(trip, content):
             continue
-        for read in _text_reads(scene, block, edge.node if every else None)[:1]:
-            calls = [c for c in scene.origins(content, CONTENT) if c.route != "litellm"]
+        for read in _text_reads(trip, block, edge.node if every else None)[:1]:
+            calls = [c for c in trip.origins(content, CONTENT) if c.route != "litellm"]
             calls = [call for call in calls if not every or call.route != "langchain"]
             which = "every block of the reply" if every else "the reply's first block"
             which = "a block of the reply" if edge.key.isdigit() and edge.key != "0" else which
             if calls:
                 what = f"{quoted(read)} takes {which} for text"
                 fix = text_fix(calls[0], read, block) if edge.key == "0" else None
-                yield Handling("first block read", read.at, what, scene.asked(calls, read), fix=fix)
+                yield Handling("first block read", read.at, what, trip.asked(calls, read), fix=fix)
 
 
 def _is_first(code: Node, block: Node) -> bool:
@@ -50,27 +50,27 @@ def _is_first(code: Node, block: Node) -> bool:
     return n.last_name(code) == "next" or (isinstance(code, n.Assign) and unpacked)
 
 
-def _is_cut(scene: Scene, content: Node) -> bool:
+def _is_cut(trip: RoundTrip, content: Node) -> bool:
     """Whether the list may have been sliced, filtered or turned round since it came."""
-    trace = scene.fresh
-    way = trace.leading_to(scene.holding(content, CONTENT))
+    trace = trip.fresh
+    way = trace.leading_to(trip.holding(content, CONTENT))
     copies = (edge.node for before, edge, _ in way.steps if edge.op is Op.COPY and not before.path)
     return any(
         isinstance(x, n.Slice) or n.last_name(x) in ("filter", "reversed", "sorted") for x in copies
     )
 
 
-def _text_reads(scene: Scene, block: Node, loop: Node | None) -> list[Node]:
+def _text_reads(trip: RoundTrip, block: Node, loop: Node | None) -> list[Node]:
     """The reads of `text` that a thinking block in this place would come to."""
     found = []
-    trace = scene.replies.follow(THINKING, [State(block, (), BLOCK)])
-    holders = [x for x in trace.nodes() if scene.holding(x, BLOCK)]
+    trace = trip.replies.follow(THINKING, [State(block, (), BLOCK)])
+    holders = [x for x in trace.nodes() if trip.holding(x, BLOCK)]
     for holder in holders:
         node = called(holder.parent) or holder.parent
-        read = field_read(scene.graph, node)
+        read = field_read(trip.graph, node)
         if not read or read.key != TEXT or read.base is not holder or is_tested(node):
             continue
-        if not scene.sieves.of(holder).may_run(THINKING, node) or _is_provided_for(scene, node):
+        if not trip.switches.of(holder).may_run(THINKING, node) or _is_provided_for(trip, node):
             continue
         if isinstance(loop, (n.For, n.Clause)):
             unchecked = node in extent(loop) and not conditions(node, extent(loop))
@@ -81,12 +81,12 @@ def _text_reads(scene: Scene, block: Node, loop: Node | None) -> list[Node]:
     return found
 
 
-def _is_provided_for(scene: Scene, read: Node) -> bool:
+def _is_provided_for(trip: RoundTrip, read: Node) -> bool:
     """It is a last resort, it has a fallback, or the reply is known to hold one block."""
     tests = conditions(read)
     loops: list[n.For | n.Clause] = [*read.scope.own(n.For), *read.scope.own(n.Clause)]
-    items = (loop.target for loop in loops if scene.holding(loop.target, BLOCK))
-    searches = map(scene.sieves.of, items)
+    items = (loop.target for loop in loops if trip.holding(loop.target, BLOCK))
+    searches = map(trip.switches.of, items)
     searched = [s for s in searches if read not in s.code and s.keeping(TEXT)]
     if any(s.code.order < read.order and (tests or s.code.find(n.Return)) for s in searched):
         return True
@@ -96,10 +96,10 @@ def _is_provided_for(scene: Scene, read: Node) -> bool:
         if n.last_name(test.left) == "len" and n.integer_of(test.right) == 1:
             return test.operator in ("==", "!=", ">")
     handlers = attempt.handlers if (attempt := read.enclosing(n.Try)) else []
-    return any(x.label == TEXT and _is_read(scene, x) for h in handlers for x in h.body.walk())
+    return any(x.label == TEXT and _is_read(trip, x) for h in handlers for x in h.body.walk())
 
 
-def _is_read(scene: Scene, word: Node) -> bool:
+def _is_read(trip: RoundTrip, word: Node) -> bool:
     node = word if isinstance(word, n.Attribute) else word.parent
-    read = field_read(scene.graph, node)
-    return bool(read and scene.holding(read.base, BLOCK))
+    read = field_read(trip.graph, node)
+    return bool(read and trip.holding(read.base, BLOCK))

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from lint_thinking.domains.blocks.scene import Scene
+from lint_thinking.domains.blocks.round_trip import RoundTrip
 from lint_thinking.findings import Fix, Replacement
-from lint_thinking.flow.conditions import field_read
+from lint_thinking.flow.simulation import field_read
 from lint_thinking.map.blocks import REDACTED, THINKING
 from lint_thinking.map.requests import spans
 from lint_thinking.map.routes import ApiCall
-from lint_thinking.map.sieves import Sieve
+from lint_thinking.map.type_switches import TypeSwitch
 from lint_thinking.map.uses import uses_of
 from lint_thinking.syntax import nodes as n
 from lint_thinking.syntax.fields import ANY, called, is_target, read_of
@@ -18,10 +18,10 @@ from lint_thinking.syntax.nodes import Node
 _COMMON_MEMBERS = ("type", "model_dump", "model_dump_json", "to_dict", "dict", "copy", "items")
 
 
-def widening(scene: Scene, sieve: Sieve, test: Node) -> Fix | None:
+def widening(trip: RoundTrip, switch: TypeSwitch, test: Node) -> Fix | None:
     """Lets redacted blocks pass a test that thinking blocks do."""
     literal = next((c for c in test.find(n.Const) if c.value == THINKING), None)
-    if literal is None or test not in sieve.code or not _takes_redacted_too(scene, sieve):
+    if literal is None or test not in switch.code or not _takes_redacted_too(trip, switch):
         return None
     around, twin = literal.parent, spans.quoted_like(literal, REDACTED)
     title = "treat `redacted_thinking` blocks the same way"
@@ -38,23 +38,23 @@ def widening(scene: Scene, sieve: Sieve, test: Node) -> Fix | None:
     return None
 
 
-def _takes_redacted_too(scene: Scene, sieve: Sieve) -> bool:
+def _takes_redacted_too(trip: RoundTrip, switch: TypeSwitch) -> bool:
     """Whether all the code that gets the blocks is known, and reads nothing that those lack."""
-    passed = sieve.uses(THINKING)
-    keys = (read.key for node in sieve.code.walk() if (read := read_of(node)))
+    passed = switch.uses(THINKING)
+    keys = (read.key for node in switch.code.walk() if (read := read_of(node)))
     if any(use.member for use in passed) or "signature" in keys:
         return False
-    uses = uses_of(scene.graph, (use.node for use in passed if use not in sieve.uses(REDACTED)))
-    if uses is None or not uses.calls <= {call.site for call in scene.calls}:
+    uses = uses_of(trip.graph, (use.node for use in passed if use not in switch.uses(REDACTED)))
+    if uses is None or not uses.calls <= {call.site for call in trip.calls}:
         return False
     for block in uses.holders:
         access = called(block.parent) or block.parent
-        read = field_read(scene.graph, access) or read_of(block.parent)
+        read = field_read(trip.graph, access) or read_of(block.parent)
         is_read = read and read.base is block and read.key not in _COMMON_MEMBERS
         has_default = read and read.default and read.key != ANY
         is_unpacked = isinstance(block.parent, n.Spread) and isinstance(block.parent.parent, n.Call)
         risky = is_unpacked or (is_read and not has_default and not is_target(access))
-        if risky and scene.sieves.of(block).may_run(REDACTED, block):
+        if risky and trip.switches.of(block).may_run(REDACTED, block):
             return False
     return True
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from lint_thinking.domains.blocks.scene import Scene
+from lint_thinking.domains.blocks.round_trip import RoundTrip
 from lint_thinking.map.routes import lookups
 from lint_thinking.syntax import nodes as n
 from lint_thinking.syntax.control import loops_around
@@ -20,27 +20,27 @@ REPORTS = re.compile(
 
 
 def forgotten_drop_block(
-    scene: Scene, code: Node, site: Node, resends: list[n.Call]
+    trip: RoundTrip, code: Node, site: Node, resends: list[n.Call]
 ) -> Node | None:
-    choice = _drop_block(scene, code)
-    return choice if choice and not _is_remembered(scene, code, site, resends) else None
+    choice = _drop_block(trip, code)
+    return choice if choice and not _is_remembered(trip, code, site, resends) else None
 
 
-def _drop_block(scene: Scene, code: Node) -> Node | None:
+def _drop_block(trip: RoundTrip, code: Node) -> Node | None:
     """The code of a handler that spells `drop_block`, or names a constant that does."""
     for node in code.walk():
         is_given = isinstance(node, n.Name) and not called(node)
-        values = lookups.sources(scene.graph, [(node, ())]) if is_given else []
+        values = lookups.sources(trip.graph, [(node, ())]) if is_given else []
         constants = (x for each in values if isinstance(each.scope, n.Module) for x in each.walk())
         if _DROP_BLOCK in map(n.string_of, (node, *constants)):
             return node
     return None
 
 
-def _is_remembered(scene: Scene, code: Node, site: Node, resends: list[n.Call]) -> bool:
+def _is_remembered(trip: RoundTrip, code: Node, site: Node, resends: list[n.Call]) -> bool:
     """Whether a handler leaves anything behind that a later turn could find."""
     others = [c for c in code.find(n.Call) if not any(c in call for call in resends)]
-    if any(scene.graph.callees(c) and not REPORTS.fullmatch(c.name) for c in others):
+    if any(trip.graph.callees(c) and not REPORTS.fullmatch(c.name) for c in others):
         return True
     if any(isinstance(each.value, n.Tuple) for each in code.find(n.Return)):
         return True

@@ -6,9 +6,9 @@ import re
 from collections.abc import Iterator
 
 from lint_thinking.domains.blocks.recovery import REPORTS, forgotten_drop_block
-from lint_thinking.domains.blocks.scene import Scene
+from lint_thinking.domains.blocks.round_trip import RoundTrip
 from lint_thinking.facts.replies import Handling
-from lint_thinking.flow.conditions import Trial
+from lint_thinking.flow.simulation import Simulation
 from lint_thinking.map.blocks import THINKING
 from lint_thinking.map.routes import ApiCall
 from lint_thinking.syntax import nodes as n
@@ -21,39 +21,39 @@ _ABOUT_THINKING = re.compile("signature|thinking|bound to a", re.IGNORECASE)
 _CALLER_DEPTH = 3
 
 
-def retries(scene: Scene) -> Iterator[Handling]:
+def retries(trip: RoundTrip) -> Iterator[Handling]:
     found: dict[Node, tuple[Handling, list[ApiCall]]] = {}
-    for call in scene.calls:
-        sites = _sites(scene, call.site)
+    for call in trip.calls:
+        sites = _sites(trip, call.site)
         for site in sites:
             for branch, code in _failure_branches(site):
                 if branch in found:
                     found[branch][1].append(call)
-                elif handling := _judged(scene, site, sites, branch, code):
+                elif handling := _judged(trip, site, sites, branch, code):
                     found[branch] = handling, [call]
     for handling, calls in found.values():
-        yield Handling(handling.kind, handling.at, handling.what, scene.requests(calls))
+        yield Handling(handling.kind, handling.at, handling.what, trip.requests(calls))
 
 
 def _judged(
-    scene: Scene, site: Node, sites: list[Node], branch: Node, code: Node
+    trip: RoundTrip, site: Node, sites: list[Node], branch: Node, code: Node
 ) -> Handling | None:
-    if not _is_about_400(scene, branch, code):
+    if not _is_about_400(trip, branch, code):
         return None
-    resends = _resends(scene, site, sites, code)
+    resends = _resends(trip, site, sites, code)
     later = [s for s in sites if s.scope is site.scope and s.order > code.order]
     later += [
-        c.site for c in scene.calls if c.site.scope is site.scope and c.site.order > code.order
+        c.site for c in trip.calls if c.site.scope is site.scope and c.site.order > code.order
     ]
     loops = any(code in extent(loop) for loop in loops_around(site))
     if not resends and (leaves(code, (n.Return, n.Raise, n.Break)) or not (later or loops)):
         return None
-    if choice := forgotten_drop_block(scene, code, site, resends):
+    if choice := forgotten_drop_block(trip, code, site, resends):
         what = "`drop_block` is set for this retry only"
         return Handling("recovery forgotten", choice.at, what)
     requesting = [s.scope for s in sites]
-    codes = [code, *(h for h in scene.helpers(code)[1:] if h not in requesting)]
-    if change := _drops_thinking(scene, codes, site, resends):
+    codes = [code, *(h for h in trip.helpers(code)[1:] if h not in requesting)]
+    if change := _drops_thinking(trip, codes, site, resends):
         if _reports(codes[0], change, codes[1:]) or _caller_reports(code):
             return None
         what = "a 400 is retried without thinking, and nothing is logged"
@@ -64,7 +64,7 @@ def _judged(
     return None
 
 
-def _sites(scene: Scene, site: Node) -> list[Node]:
+def _sites(trip: RoundTrip, site: Node) -> list[Node]:
     """The request, and the calls that lead to it."""
     found = level = [site]
     for _ in range(_CALLER_DEPTH):
@@ -73,15 +73,15 @@ def _sites(scene: Scene, site: Node) -> list[Node]:
             caller
             for function in functions
             if isinstance(function, n.Function)
-            for caller in _callers(scene, function)
+            for caller in _callers(trip, function)
             if caller not in found
         ]
         found = found + level
     return found
 
 
-def _callers(scene: Scene, function: n.Function) -> Iterator[Node]:
-    graph = scene.graph
+def _callers(trip: RoundTrip, function: n.Function) -> Iterator[Node]:
+    graph = trip.graph
     yield from [function] if function.is_lambda else ()
     yield from (link.site for link in graph.callers(function))
     for link in (link for each in function.decorators for link in graph.callees(each)):
@@ -103,42 +103,42 @@ def _failure_branches(site: Node) -> Iterator[tuple[Node, Node]]:
                 yield arm.test, arm.body
 
 
-def _is_about_400(scene: Scene, branch: Node, code: Node) -> bool:
+def _is_about_400(trip: RoundTrip, branch: Node, code: Node) -> bool:
     tests = [arm.test for arm in code.find(n.Arm) if arm.test]
     tests += [a.value for a in code.find(n.Assign) if a.value.find(n.Compare)]
     tests += [] if isinstance(branch, n.Handler) else [branch]
-    for node in (x for test in tests for each in scene.helpers(test) for x in each.walk()):
+    for node in (x for test in tests for each in trip.helpers(test) for x in each.walk()):
         word = str(node.label)
         if _BAD_REQUEST.search(word) or (type(node) is n.Const and _ABOUT_THINKING.search(word)):
             return True
     return False
 
 
-def _resends(scene: Scene, site: Node, sites: list[Node], code: Node) -> list[n.Call]:
-    sending = {*(s.scope for s in sites), *(k.function for k in scene.graph.callees(site))}
+def _resends(trip: RoundTrip, site: Node, sites: list[Node], code: Node) -> list[n.Call]:
+    sending = {*(s.scope for s in sites), *(k.function for k in trip.graph.callees(site))}
     return [
         call
         for call in code.find(n.Call)
-        if any(call is each.site for each in scene.calls)
+        if any(call is each.site for each in trip.calls)
         or (isinstance(site, n.Call) and call.callee.form == site.callee.form)
-        or any(link.function in sending for link in scene.graph.callees(call))
+        or any(link.function in sending for link in trip.graph.callees(call))
     ]
 
 
 def _drops_thinking(
-    scene: Scene, codes: list[Node], site: Node, resends: list[n.Call]
+    trip: RoundTrip, codes: list[Node], site: Node, resends: list[n.Call]
 ) -> Node | None:
     """The statement of the handler that strips thinking or switches it off."""
-    filters = [f.node for f in scene.replies.thinking_filters]
+    filters = [f.node for f in trip.replies.thinking_filters]
     for statement in sorted(codes[0].walk(), key=lambda each: each.order):
         if not isinstance(statement, (n.Do, n.Assign, n.Delete, n.Return, n.For)):
             continue
-        parts = [part for part in scene.helpers(statement) if part is statement or part in codes]
+        parts = [part for part in trip.helpers(statement) if part is statement or part in codes]
         if any(node in part for part in parts for node in filters):
             return statement
         if any(_switches_off(node) for part in parts for node in part.walk()):
             return statement
-        if isinstance(statement, n.Assign) and _is_switch(scene, statement, site.scope):
+        if isinstance(statement, n.Assign) and _is_switch(trip, statement, site.scope):
             return statement
     asked = isinstance(site, n.Call) and THINKING in site.keywords
     return next(
@@ -161,12 +161,12 @@ def _switches_off(node: Node) -> bool:
     return any(write.action in ("pop", "delete") or _is_off(write.value) for write in writes)
 
 
-def _is_switch(scene: Scene, statement: n.Assign, function: Node) -> bool:
+def _is_switch(trip: RoundTrip, statement: n.Assign, function: Node) -> bool:
     """Whether it sets a flag under which the request asks for no thinking."""
     flag, value = statement.targets[0], statement.value
     if not isinstance(value, n.Const) or not isinstance(value.value, bool | None):
         return False
-    for code in scene.helpers(function, 1):
+    for code in trip.helpers(function, 1):
         reads = [x for x in code.walk() if x.form == flag.form and not is_target(x)]
         words = code.named(Node, THINKING)
         keys = [
@@ -175,7 +175,7 @@ def _is_switch(scene: Scene, statement: n.Assign, function: Node) -> bool:
             if type(x) is n.Keyword or type(x.parent) is n.Pair or is_target(x.parent)
         ]
         for read, key in ((read, key) for read in reads for key in keys):
-            if Trial(scene.graph, read, value.value).runs(key, key.scope) is False:
+            if Simulation(trip.graph, read, value.value).runs(key, key.scope) is False:
                 return True
     return False
 

@@ -6,20 +6,20 @@ import re
 from collections.abc import Iterator
 
 from lint_thinking.domains.blocks.built import signature_among
-from lint_thinking.domains.blocks.scene import Scene
+from lint_thinking.domains.blocks.round_trip import RoundTrip
 from lint_thinking.domains.blocks.streams import calls_read_at, delta_reads, reads_of
 from lint_thinking.facts.replies import Handling
 from lint_thinking.facts.request import Marker, Request
 from lint_thinking.findings import Related
 from lint_thinking.flow.cells import Edge, Op, Path
-from lint_thinking.flow.conditions import field_read
+from lint_thinking.flow.simulation import field_read
 from lint_thinking.flow.solver import forward
 from lint_thinking.flow.states import NEAR, State
 from lint_thinking.map.blocks import THINKING
+from lint_thinking.map.quoting import note, quoted
 from lint_thinking.map.replies import BLOCK, REPLY
 from lint_thinking.map.routes import ApiCall, lookups
-from lint_thinking.map.sieves import is_tested
-from lint_thinking.map.wording import note, quoted
+from lint_thinking.map.type_switches import is_tested
 from lint_thinking.syntax import nodes as n
 from lint_thinking.syntax.control import Guard, conditions, guards, tests_of
 from lint_thinking.syntax.fields import ITEM, MUTATORS, called, entries_of
@@ -41,53 +41,53 @@ _SHOWING = re.compile("print|echo|markdown|write$|^update$|send|display|show|ren
 _ABOUT_THINKING = re.compile("(?i)think|reasoning|thought|musing")
 
 
-def shown(scene: Scene) -> Iterator[Handling]:
+def shown(trip: RoundTrip) -> Iterator[Handling]:
     """One for each file that makes the requests, since one `thinking` serves them all."""
     groups: dict[frozenset[ApiCall], list[tuple[Node, list[Related]]]] = {}
-    for read in _thinking_reads(scene):
-        calls = [call for call in calls_read_at(scene, read) if call.route != "litellm"]
-        if calls and (way := _way_to_user(scene, read)) is not None:
+    for read in _thinking_reads(trip):
+        calls = [call for call in calls_read_at(trip, read) if call.route != "litellm"]
+        if calls and (way := _way_to_user(trip, read)) is not None:
             files = {call.site.tree for call in calls}
             shared = (key for key in groups if any(call.site.tree in files for call in key))
             key = next(shared, frozenset(calls))
             groups.setdefault(key, []).append((read, way))
     for key, ((read, way), *others) in groups.items():
         related = (*way, *(note(other, "and here") for other, _ in others))
-        calls = [call for call in scene.calls if call in key]
-        what, requests = f"{quoted(read)} is shown", scene.asked(calls, read)
-        unset = _never_sets_display(scene, requests)
+        calls = [call for call in trip.calls if call in key]
+        what, requests = f"{quoted(read)} is shown", trip.asked(calls, read)
+        unset = _never_sets_display(trip, requests)
         yield Handling("thinking shown", read.at, what, requests, related, None, unset)
 
 
-def _thinking_reads(scene: Scene) -> Iterator[Node]:
-    for tree in scene.graph.program.trees:
-        found = delta_reads(scene, tree, THINKING)
-        for node, base in reads_of(scene, tree.root, THINKING):
+def _thinking_reads(trip: RoundTrip) -> Iterator[Node]:
+    for tree in trip.graph.program.trees:
+        found = delta_reads(trip, tree, THINKING)
+        for node, base in reads_of(trip, tree.root, THINKING):
             tested = any(c.value == THINKING for t in conditions(node) for c in t.find(n.Const))
-            if scene.origins(base, BLOCK) or (tested and not scene.is_foreign(node)):
+            if trip.origins(base, BLOCK) or (tested and not trip.is_foreign(node)):
                 found.append(node)
         for node, base in (
-            reads_of(scene, tree.root, "text") if tree.spells("reasoningContent") else ()
+            reads_of(trip, tree.root, "text") if tree.spells("reasoningContent") else ()
         ):
-            made = [base, *lookups.sources(scene.graph, [(base, ())])]
-            keys = {read.key for x in made if (read := field_read(scene.graph, x))}
-            if keys & {"reasoningContent", "reasoningText"} and scene.origins(base, BLOCK, REPLY):
+            made = [base, *lookups.sources(trip.graph, [(base, ())])]
+            keys = {read.key for x in made if (read := field_read(trip.graph, x))}
+            if keys & {"reasoningContent", "reasoningText"} and trip.origins(base, BLOCK, REPLY):
                 found.append(node)
         yield from sorted(set(found), key=lambda node: node.position)
 
 
-def _never_sets_display(scene: Scene, requests: tuple[Request, ...]) -> bool:
+def _never_sets_display(trip: RoundTrip, requests: tuple[Request, ...]) -> bool:
     """The project writes `thinking` itself, and has no word for asking for the text."""
-    if scene.graph.program.spells("summarized"):
+    if trip.graph.program.spells("summarized"):
         return False
-    return scene.graph.program.spells("adaptive", "budget_tokens") or any(
+    return trip.graph.program.spells("adaptive", "budget_tokens") or any(
         c.value is Marker.OBJECT for request in requests for c in request.choices(THINKING)
     )
 
 
-def _way_to_user(scene: Scene, read: Node) -> list[Related] | None:
+def _way_to_user(trip: RoundTrip, read: Node) -> list[Related] | None:
     """Text is followed until it is packed as an event. Then any code that shows one is enough."""
-    graph, events = scene.graph, []
+    graph, events = trip.graph, []
 
     def step(before: State, edge: Edge, after: State) -> State | None:
         node, packs = edge.node, edge.op is Op.PUT and edge.key != ITEM
@@ -106,11 +106,11 @@ def _way_to_user(scene: Scene, read: Node) -> list[Related] | None:
         if before.is_read and (packs or edge.crossing > 0) and _tags(node) and not is_labelled:
             return None
         lost = packs and before.is_read and not (is_labelled or edge.key.isdigit())
-        return None if lost or scene.replies.strays(edge, after) else after
+        return None if lost or trip.replies.is_spurious(edge, after) else after
 
     trace = forward(graph, [State(read)], NEAR.but(derived=True, step=step))
     held = [(state, state.cell) for state in trace.states if isinstance(state.cell, Node)]
-    ends = [node.parent for state, node in held if _shows(scene, node, state.path, read)]
+    ends = [node.parent for state, node in held if _shows(trip, node, state.path, read)]
     events += (
         maker
         for state, node in held
@@ -118,7 +118,7 @@ def _way_to_user(scene: Scene, read: Node) -> list[Related] | None:
         if not state.path and (_tags(maker) or _ABOUT_THINKING.search(n.last_name(maker)))
         if isinstance(maker, (n.Call, n.Tuple, n.Pair)) and not signature_among(entries_of(maker))
     )
-    ends += _displays(scene) if events else ()
+    ends += _displays(trip) if events else ()
     places = [end for end in ends if end not in read.statement][:6]
     return [note(place, "it is shown here") for place in places] if ends else None
 
@@ -130,8 +130,8 @@ def _tags(maker: Node) -> bool:
     return any(_ABOUT_THINKING.search(str(word)) for word in words)
 
 
-def _shows(scene: Scene, node: Node, path: Path, read: Node) -> bool:
-    graph, function = scene.graph, node.scope
+def _shows(trip: RoundTrip, node: Node, path: Path, read: Node) -> bool:
+    graph, function = trip.graph, node.scope
     if is_tested(node) or len(path) > 1:
         return False
     if isinstance(node.parent, (n.Yield, n.Return)) and isinstance(function, n.Function):
@@ -145,36 +145,36 @@ def _shows(scene: Scene, node: Node, path: Path, read: Node) -> bool:
         is_whole = path == (ITEM,) or isinstance(node, n.Dict) or call.name != "print"
         return call.name in _SENDING and is_whole
     if function is not read.scope or call.name in _SENDING:
-        return _is_output(scene, call)
+        return _is_output(trip, call)
     keeps = call.name in MUTATORS or _KEEPING.fullmatch(call.name) or _tags(call)
-    return isinstance(call.parent, n.Do) and not keeps and not _writes_a_file(scene, call)
+    return isinstance(call.parent, n.Do) and not keeps and not _writes_a_file(trip, call)
 
 
-def _is_output(scene: Scene, call: n.Call, depth: int = 0) -> bool:
-    if links := scene.graph.callees(call):
+def _is_output(trip: RoundTrip, call: n.Call, depth: int = 0) -> bool:
+    if links := trip.graph.callees(call):
         inner = (each for link in links for each in link.function.find(n.Call)) if depth else ()
-        return any(_is_output(scene, each, depth - 1) for each in inner)
-    if call.name == "update" and call.receiver and _is_a_dict(scene, call.receiver):
+        return any(_is_output(trip, each, depth - 1) for each in inner)
+    if call.name == "update" and call.receiver and _is_a_dict(trip, call.receiver):
         return False
     is_named = call.name in _SENDING or _SHOWING.search(call.name)
-    return bool(is_named) and not _writes_a_file(scene, call)
+    return bool(is_named) and not _writes_a_file(trip, call)
 
 
-def _is_a_dict(scene: Scene, node: Node) -> bool:
-    made = lookups.sources(scene.graph, [(node, ())])
+def _is_a_dict(trip: RoundTrip, node: Node) -> bool:
+    made = lookups.sources(trip.graph, [(node, ())])
     return any(isinstance(each, n.Dict) or n.last_name(each) == "dict" for each in made)
 
 
-def _writes_a_file(scene: Scene, call: n.Call) -> bool:
-    made = lookups.sources(scene.graph, [(call.receiver, ())]) if call.receiver else []
+def _writes_a_file(trip: RoundTrip, call: n.Call) -> bool:
+    made = lookups.sources(trip.graph, [(call.receiver, ())]) if call.receiver else []
     return any(n.last_name(each) in ("open", "StringIO") for each in made)
 
 
-def _displays(scene: Scene) -> Iterator[Node]:
+def _displays(trip: RoundTrip) -> Iterator[Node]:
     """The calls that put out a value which is called thinking, or was tested for being so."""
-    for statement in scene.graph.program.all(n.Do):
+    for statement in trip.graph.program.all(n.Do):
         call = statement.value
-        if not isinstance(call, n.Call) or (_tags(call) and scene.graph.callees(call)):
+        if not isinstance(call, n.Call) or (_tags(call) and trip.graph.callees(call)):
             continue
         tests = [test for guard in guards(call) for test in _affirmed(guard)]
         tags = {test.left.form for test in tests if isinstance(test, n.Compare)}
@@ -187,7 +187,7 @@ def _displays(scene: Scene) -> Iterator[Node]:
         ]
         words = (x.label for code in (*tests, *values) for x in code.walk())
         is_thinking = any(_ABOUT_THINKING.search(str(w)) for w in (call.scope.name, *words))
-        if values and is_thinking and _is_output(scene, call, 2):
+        if values and is_thinking and _is_output(trip, call, 2):
             yield call
 
 

@@ -5,13 +5,14 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from lint_thinking.domains.blocks.filters import telling_test
-from lint_thinking.domains.blocks.scene import Scene
+from lint_thinking.domains.blocks.round_trip import RoundTrip
 from lint_thinking.facts.replies import Filter, Handling
-from lint_thinking.flow.conditions import Sample, Trial, field_read
+from lint_thinking.flow.samples import Sample
+from lint_thinking.flow.simulation import Simulation, field_read
 from lint_thinking.map.blocks import EMPTY, REDACTED, THINKING
 from lint_thinking.map.replies import BLOCK, CONTENT, RAW, REPLY
 from lint_thinking.map.routes import ApiCall, lookups
-from lint_thinking.map.sieves import Sieve, is_logged, is_tested
+from lint_thinking.map.type_switches import TypeSwitch, is_logged, is_tested
 from lint_thinking.syntax import nodes as n
 from lint_thinking.syntax.control import conditions, extent, loops_around
 from lint_thinking.syntax.fields import ANY, ITEM, is_target, read_of, writes_through
@@ -29,34 +30,34 @@ _DELTAS = {
 _FINAL = ("get_final_message", "current_message_snapshot")
 
 
-def reads_of(scene: Scene, code: Node, key: str) -> list[tuple[Node, Node]]:
+def reads_of(trip: RoundTrip, code: Node, key: str) -> list[tuple[Node, Node]]:
     """Each read of a key, with the object that it is read from."""
     words = code.named(Node, key)
     nodes = (w if isinstance(w, n.Attribute) else w.parent for w in words)
-    reads = ((x, field_read(scene.graph, x)) for x in nodes if not is_target(x))
+    reads = ((x, field_read(trip.graph, x)) for x in nodes if not is_target(x))
     return [(node, read.base) for node, read in reads if read and read.key == key]
 
 
-def delta_reads(scene: Scene, tree: Tree, key: str) -> list[Node]:
+def delta_reads(trip: RoundTrip, tree: Tree, key: str) -> list[Node]:
     """The reads of `thinking` or `signature` from a delta."""
     found = []
-    for node, base in reads_of(scene, tree.root, key):
-        if scene.holding(base, REPLY, RAW):
+    for node, base in reads_of(trip, tree.root, key):
+        if trip.holding(base, REPLY, RAW):
             found.append(node)
-        elif _is_given_events(scene, node) and not scene.holding(base, BLOCK):
-            made = [base, *(lookups.sources(scene.graph, [(base, ())]))]
+        elif _is_given_events(trip, node) and not trip.holding(base, BLOCK):
+            made = [base, *(lookups.sources(trip.graph, [(base, ())]))]
             parts = (x for code in (*conditions(node), *made) for x in code.walk())
             words = {x.label for x in parts if not isinstance(x, (n.Bind, n.Parameter))}
-            is_delta = any((r := field_read(scene.graph, x)) and r.key == "delta" for x in made)
+            is_delta = any((r := field_read(trip.graph, x)) and r.key == "delta" for x in made)
             is_converse = "reasoningContent" in words and "reasoningText" not in words
             if is_delta or is_converse or not words.isdisjoint(_DELTAS[key]):
                 found += [] if _is_buffer(node) else [node]
     return found
 
 
-def _is_given_events(scene: Scene, read: Node) -> bool:
+def _is_given_events(trip: RoundTrip, read: Node) -> bool:
     """Its file, or a caller's, names the events of a stream."""
-    callers = (link.site.tree for link in scene.graph.callers(read.scope))
+    callers = (link.site.tree for link in trip.graph.callers(read.scope))
     return any(tree.spells(*EVENTS) for tree in (read.tree, *callers))
 
 
@@ -67,101 +68,105 @@ def _is_buffer(read: Node) -> bool:
     return bool(written and own and written.base.form == own.base.form)
 
 
-def calls_read_at(scene: Scene, node: Node) -> list[ApiCall]:
-    read = field_read(scene.graph, node)
-    return (read and scene.origins(read.base, REPLY, RAW, BLOCK)) or scene.near(node)
+def calls_read_at(trip: RoundTrip, node: Node) -> list[ApiCall]:
+    read = field_read(trip.graph, node)
+    return (read and trip.origins(read.base, REPLY, RAW, BLOCK)) or trip.near(node)
 
 
-def stream_faults(scene: Scene) -> Iterator[Filter | Handling]:
-    for tree in scene.graph.program.trees:
-        signatures = delta_reads(scene, tree, "signature")
-        for read in {r.scope: r for r in reversed(signatures) if _is_used(scene, r)}.values():
-            if not has_whole_blocks(scene, read) and not scene.is_foreign(read):
-                yield from _without_redacted(scene, read)
-                yield from _one_signature(scene, read)
+def stream_faults(trip: RoundTrip) -> Iterator[Filter | Handling]:
+    for tree in trip.graph.program.trees:
+        signatures = delta_reads(trip, tree, "signature")
+        for read in {r.scope: r for r in reversed(signatures) if _is_used(trip, r)}.values():
+            if not has_whole_blocks(trip, read) and not trip.is_foreign(read):
+                yield from _without_redacted(trip, read)
+                yield from _one_signature(trip, read)
         if not signatures and not tree.spells(*_DELTAS["signature"]):
-            yield from _never_signed(scene, tree)
+            yield from _never_signed(trip, tree)
 
 
-def _is_used(scene: Scene, node: Node, depth: int = 4) -> bool:
+def _is_used(trip: RoundTrip, node: Node, depth: int = 4) -> bool:
     """Whether more becomes of a value than a test, a log line or a variable that nothing reads."""
     if is_tested(node) or is_logged(node):
         return False
     target = node.statement.kids[0]
     if not isinstance(target, n.Bind) or not depth:
         return True
-    reads = (edge.target for edge in scene.graph.outgoing.get(target, ()))
+    reads = (edge.target for edge in trip.graph.outgoing.get(target, ()))
     return any(
-        not isinstance(x, Node) or _is_used(scene, x, depth - 1) for x in reads if x is not target
+        not isinstance(x, Node) or _is_used(trip, x, depth - 1) for x in reads if x is not target
     )
 
 
-def _reader(scene: Scene, read: Node) -> list[Node]:
+def _reader(trip: RoundTrip, read: Node) -> list[Node]:
     """The functions that share the work of reading one stream."""
     scope = read.scope
-    if reads_of(scene, scope, "content_block") or isinstance(scope, n.Module):
-        return scene.helpers(scope, 1)
+    if reads_of(trip, scope, "content_block") or isinstance(scope, n.Module):
+        return trip.helpers(scope, 1)
     return [read.tree.root]
 
 
-def _starts(scene: Scene, read: Node) -> list[Sieve]:
-    found = (x for code in _reader(scene, read) for x, _ in reads_of(scene, code, "content_block"))
-    return list(dict.fromkeys(map(scene.sieves.of, found)))
+def _starts(trip: RoundTrip, read: Node) -> list[TypeSwitch]:
+    found = (x for code in _reader(trip, read) for x, _ in reads_of(trip, code, "content_block"))
+    return list(dict.fromkeys(map(trip.switches.of, found)))
 
 
-def has_whole_blocks(scene: Scene, read: Node) -> bool:
+def has_whole_blocks(trip: RoundTrip, read: Node) -> bool:
     """Whether the SDK's own message is taken too, or the events are passed on as they came."""
-    codes = [read.scope, *(link.site.scope for link in scene.graph.callers(read.scope))]
+    codes = [read.scope, *(link.site.scope for link in trip.graph.callers(read.scope))]
     for final in (x for code in codes for x in code.walk() if n.last_name(x) in _FINAL):
-        for use in (final, *lookups.uses(scene.graph, final)):
-            taken = field_read(scene.graph, use.parent)
+        for use in (final, *lookups.uses(trip.graph, final)):
+            taken = field_read(trip.graph, use.parent)
             if (taken and taken.key == "content") or isinstance(use.parent, (n.Return, n.Keyword)):
                 return True
-    streams = [call for call in calls_read_at(scene, read) if call.method == "stream"]
-    lists = scene.replies.of(streams).signature.states if streams else []
+    streams = [call for call in calls_read_at(trip, read) if call.method == "stream"]
+    lists = trip.replies.of(streams).signature.states if streams else []
     if any(state.tag == CONTENT for state in lists):
         return True
     start = Sample({"type": "content_block_start"})
-    for _, event in reads_of(scene, read.scope, "delta")[:1]:
-        trial = Trial(scene.graph, event, start)
-        relayed = (y.value for y in trial.code.find(n.Yield) if y.value)
-        if any(trial.value(y) is start and trial.runs(y) is not False for y in relayed):
+    for _, event in reads_of(trip, read.scope, "delta")[:1]:
+        simulation = Simulation(trip.graph, event, start)
+        relayed = (y.value for y in simulation.code.find(n.Yield) if y.value)
+        if any(simulation.value(y) is start and simulation.runs(y) is not False for y in relayed):
             return True
     return False
 
 
-def _without_redacted(scene: Scene, read: Node) -> Iterator[Filter]:
-    codes, starts = _reader(scene, read), _starts(scene, read)
-    if any(sieve.keeping(REDACTED) for sieve in starts):
+def _without_redacted(trip: RoundTrip, read: Node) -> Iterator[Filter]:
+    codes, starts = _reader(trip, read), _starts(trip, read)
+    if any(switch.keeping(REDACTED) for switch in starts):
         return
-    if not starts and any(reads_of(scene, code, "redactedContent") for code in codes):
+    if not starts and any(reads_of(trip, code, "redactedContent") for code in codes):
         return
     if not starts and any(c.value == REDACTED for code in codes for c in code.find(n.Const)):
         return
-    if not starts and any(b.kind == REDACTED for b in scene.built):
+    if not starts and any(b.kind == REDACTED for b in trip.built):
         return  # The starts of blocks are read somewhere else.
-    tests = (telling_test(sieve, THINKING, REDACTED) for sieve in starts)
+    tests = (telling_test(switch, THINKING, REDACTED) for switch in starts)
     place = next((test for test in tests if test and test.scope is read.scope), read)
-    requests = scene.requests(calls_read_at(scene, read))
+    requests = trip.requests(calls_read_at(trip, read))
     keeps, drops = frozenset({THINKING, EMPTY}), frozenset({REDACTED})
     yield Filter(place.at, keeps, drops, requests, within=read.scope.at)
 
 
-def _one_signature(scene: Scene, read: Node) -> Iterator[Handling]:
-    """A buffer for the signature that is not one for each block."""
-    if any(use.member is None for s in _starts(scene, read) for use in s.keeping(THINKING)):
+def _one_signature(trip: RoundTrip, read: Node) -> Iterator[Handling]:
+    """A buffer for the signature that is not one for each block.
+
+    for event in stream:
+        signature += event.delta.signature
+    """
+    if any(use.member is None for s in _starts(trip, read) for use in s.keeping(THINKING)):
         return
     target = read.statement.kids[0]
-    is_alias = isinstance(target, n.Bind) and not _buffer_of(scene, read)
+    is_alias = isinstance(target, n.Bind) and not _buffer_of(trip, read)
     values = (
         [x for x in _mentions(read.scope, target) if x.order > read.order] if is_alias else [read]
     )
     values = [x for x in values if not is_tested(x) and not is_logged(x) and not is_target(x)]
-    requests = scene.requests(calls_read_at(scene, read))
-    if len(values) == 1 and (found := _buffer_of(scene, values[0])):
+    requests = trip.requests(calls_read_at(trip, read))
+    if len(values) == 1 and (found := _buffer_of(trip, values[0])):
         buffer, grows = found
-        callers = (link.site.scope for link in scene.graph.callers(buffer.scope))
-        files = {buffer.tree, *(code.tree for each in callers for code in scene.helpers(each, 1))}
+        callers = (link.site.scope for link in trip.graph.callers(buffer.scope))
+        files = {buffer.tree, *(code.tree for each in callers for code in trip.helpers(each, 1))}
         roots = sorted((tree.root for tree in files), key=lambda root: root.position)
         codes = [buffer.scope] if isinstance(buffer, (n.Name, n.Bind)) else roots
         others = [x for code in codes for x in _mentions(code, buffer) if x not in buffer.statement]
@@ -181,7 +186,7 @@ def _one_signature(scene: Scene, read: Node) -> Iterator[Handling]:
             yield Handling("unsigned", taken[0].at, what, requests)
 
 
-def _buffer_of(scene: Scene, value: Node) -> tuple[Node, bool] | None:
+def _buffer_of(trip: RoundTrip, value: Node) -> tuple[Node, bool] | None:
     """What a statement stores the value in, if that outlasts a block, and whether it adds to it."""
     statement = value.statement
     target = statement.kids[0]
@@ -195,14 +200,14 @@ def _buffer_of(scene: Scene, value: Node) -> tuple[Node, bool] | None:
         return None
     if isinstance(target, (n.Name, n.Bind)):
         loops = loops_around(target)
-        bindings = scene.graph.scopes.defined(target.scope, target.name)
+        bindings = trip.graph.scopes.defined(target.scope, target.name)
         outside = loops and any(b not in extent(loops[0]) for b in bindings)
         return (target, grows) if outside else None
     read = read_of(target)
     if read is None or read.key in (ANY, ITEM) or not isinstance(read.base, n.Name):
         return None
-    made = [x for x in lookups.sources(scene.graph, [(read.base, ())]) if type(x) is n.Dict]
-    makers = [[x, *(link.site for link in scene.graph.callers(x.scope))] for x in made]
+    made = [x for x in lookups.sources(trip.graph, [(read.base, ())]) if type(x) is n.Dict]
+    makers = [[x, *(link.site for link in trip.graph.callers(x.scope))] for x in made]
     once = made and all(
         any(not loops_around(x) and x.scope.own(n.For) for x in each) and not loops_around(each[0])
         for each in makers
@@ -224,16 +229,16 @@ def _is_read(node: Node) -> bool:
     return not (emptied or is_target(node) or isinstance(node.parent, n.Delete))
 
 
-def _never_signed(scene: Scene, tree: Tree) -> Iterator[Handling]:
+def _never_signed(trip: RoundTrip, tree: Tree) -> Iterator[Handling]:
     """Thinking deltas are added to a block that is sent back, and signature deltas are not."""
-    for read in delta_reads(scene, tree, THINKING):
+    for read in delta_reads(trip, tree, THINKING):
         target = read_of(read.statement.kids[0])
         if target is None or target.key != THINKING or not writes_through(target.base):
             continue
-        if scene.changes_reach(target.base, THINKING) and not has_whole_blocks(scene, read):
+        if trip.changes_reach(target.base, THINKING) and not has_whole_blocks(trip, read):
             tests = [
                 t for t in conditions(read) if {x.label for x in t.walk()} & {*_DELTAS[THINKING]}
             ]
             what = "thinking is gathered from a stream whose `signature_delta` events are ignored"
-            requests = scene.requests(calls_read_at(scene, read))
+            requests = trip.requests(calls_read_at(trip, read))
             yield Handling("unsigned", (tests[-1] if tests else read).at, what, requests)

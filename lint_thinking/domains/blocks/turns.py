@@ -8,18 +8,18 @@ from typing import NamedTuple
 
 from lint_thinking.domains.blocks.built import members_of
 from lint_thinking.domains.blocks.filters import origins_of, outermost, thinking_kept
-from lint_thinking.domains.blocks.scene import Scene
+from lint_thinking.domains.blocks.round_trip import RoundTrip
 from lint_thinking.facts.replies import Handling
 from lint_thinking.flow.cells import node_of
-from lint_thinking.flow.conditions import field_read
 from lint_thinking.flow.library import FUNCTIONS
+from lint_thinking.flow.simulation import field_read
 from lint_thinking.flow.states import State
 from lint_thinking.map.blocks import REDACTED, TEXT, THINKING, TOOL_USE
+from lint_thinking.map.quoting import note
 from lint_thinking.map.replies import BLOCK, CALLS, COMPLETION, CONTENT, RAW, SIGNATURE, TAKEN
 from lint_thinking.map.routes import ApiCall, lookups
 from lint_thinking.map.routes.call import AGENT
-from lint_thinking.map.sieves import LOGGING, Sieve
-from lint_thinking.map.wording import note
+from lint_thinking.map.type_switches import LOGGING, TypeSwitch
 from lint_thinking.syntax import nodes as n
 from lint_thinking.syntax.control import conditions
 from lint_thinking.syntax.fields import ANY, ITEM, called, entries_of, is_target
@@ -40,12 +40,12 @@ class _Rebuilding(NamedTuple):
     origins: list[ApiCall]
 
 
-def without_thinking(scene: Scene) -> Iterator[Handling]:
+def without_thinking(trip: RoundTrip) -> Iterator[Handling]:
     """One for each set of requests, however many converters stand on the way to them."""
     groups: list[list[_Rebuilding]] = []
-    found = [*_built(scene), *_passed(scene), *_chat_messages(scene)]
+    found = [*_built(trip), *_passed(trip), *_chat_messages(trip)]
     covered = {call for each in found for call in (*each.origins, *each.receivers)}
-    found += (each for each in _parsed(scene) if covered.isdisjoint(each.origins))
+    found += (each for each in _parsed(trip) if covered.isdisjoint(each.origins))
     for each in sorted(found, key=lambda each: (not each.origins, each.node.position)):
         group = next((g for g in groups if _is_same_fault(g[0], each)), None)
         if group is None:
@@ -57,22 +57,22 @@ def without_thinking(scene: Scene) -> Iterator[Handling]:
         places = {o.node.scope: o.node for o in others if o.node.scope is not first.node.scope}
         related = tuple(note(place, "and here") for place in places.values())
         related += tuple(
-            note(x, "the reply is read here") for x in _readers(scene, calls, first.node)
+            note(x, "the reply is read here") for x in _readers(trip, calls, first.node)
         )
         at = first.node.parent if isinstance(first.node.parent, n.Comprehension) else first.node
         causes = tuple(place.at for place in places.values())
         yield Handling(
-            "rebuilt without thinking", at.at, _WHAT, scene.requests(calls), related, causes=causes
+            "rebuilt without thinking", at.at, _WHAT, trip.requests(calls), related, causes=causes
         )
 
 
-def _readers(scene: Scene, calls: list[ApiCall], turn: Node) -> list[Node]:
+def _readers(trip: RoundTrip, calls: list[ApiCall], turn: Node) -> list[Node]:
     """Code elsewhere that takes the tool calls from these replies, and has to keep thinking too."""
     return [
-        sieve.subject
-        for sieve in outermost(scene)
-        if turn not in sieve.code and sieve.keeping(TOOL_USE) and not thinking_kept(scene, sieve)
-        if not set(calls).isdisjoint(origins_of(scene, sieve))
+        switch.subject
+        for switch in outermost(trip)
+        if turn not in switch.code and switch.keeping(TOOL_USE) and not thinking_kept(trip, switch)
+        if not set(calls).isdisjoint(origins_of(trip, switch))
     ][:3]
 
 
@@ -82,200 +82,200 @@ def _is_same_fault(first: _Rebuilding, other: _Rebuilding) -> bool:
     return first.node.scope is other.node.scope or bool({*first.receivers} & {*other.receivers})
 
 
-def _built(scene: Scene) -> Iterator[_Rebuilding]:
-    for block in scene.built:
+def _built(trip: RoundTrip) -> Iterator[_Rebuilding]:
+    for block in trip.built:
         node, members = block.node, block.members
         identity = members.get("id") or members.get("toolUseId") or members.get(ANY)
         if block.kind != TOOL_USE or not identity or isinstance(identity, (n.Const, n.Text)):
             continue
-        origins = scene.origins(identity, TAKEN)
-        receivers = scene.destinations(node, origins if "type" in members or block.wire else [])
-        if not receivers and block.wire and _is_in_converter(scene, node):
-            anywhere = [] if scene.replays else _calls_of_kind(scene, "toolUseId" in members)
-            receivers = [call for call in scene.near(node) if call in scene.calls] or anywhere
-        if receivers and (origins or not scene.is_foreign(node)):
-            in_loop = any(identity in s.code and origins_of(scene, s) for s in scene.sieves.all)
+        origins = trip.origins(identity, TAKEN)
+        receivers = trip.destinations(node, origins if "type" in members or block.wire else [])
+        if not receivers and block.wire and _is_in_converter(trip, node):
+            anywhere = [] if trip.replays else _calls_of_kind(trip, "toolUseId" in members)
+            receivers = [call for call in trip.near(node) if call in trip.calls] or anywhere
+        if receivers and (origins or not trip.is_foreign(node)):
+            in_loop = any(identity in s.code and origins_of(trip, s) for s in trip.switches.all)
             each = _Rebuilding(node, receivers, origins if in_loop else [])
-            if _loses_thinking(scene, each):
+            if _loses_thinking(trip, each):
                 yield each
 
 
-def _passed(scene: Scene) -> Iterator[_Rebuilding]:
+def _passed(trip: RoundTrip) -> Iterator[_Rebuilding]:
     """Tool calls that a filter passes on whole."""
-    for sieve in outermost(scene):
-        if sieve.keeping(REDACTED) or thinking_kept(scene, sieve):
+    for switch in outermost(trip):
+        if switch.keeping(REDACTED) or thinking_kept(trip, switch):
             continue
-        origins = origins_of(scene, sieve)
-        whole = [use for use in sieve.keeping(TOOL_USE) if use.member is None]
-        whole = [use for use in whole if scene.destinations(use.node, origins)]
+        origins = origins_of(trip, switch)
+        whole = [use for use in switch.keeping(TOOL_USE) if use.member is None]
+        whole = [use for use in whole if trip.destinations(use.node, origins)]
         if not whole:
             continue
-        names_thinking = bool(sieve.keeping("compaction"))
-        if names_thinking and (not origins or _is_conditional(sieve)):
+        names_thinking = bool(switch.keeping("compaction"))
+        if names_thinking and (not origins or _is_conditional(switch)):
             continue  # THK206 judges what is stripped on purpose.
-        each = _Rebuilding(whole[0].top, scene.destinations(whole[0].node, origins), origins)
-        if (origins or sieve.keeping(TEXT)) and _loses_thinking(scene, each):
+        each = _Rebuilding(whole[0].top, trip.destinations(whole[0].node, origins), origins)
+        if (origins or switch.keeping(TEXT)) and _loses_thinking(trip, each):
             yield each
 
 
-def _parsed(scene: Scene) -> Iterator[_Rebuilding]:
+def _parsed(trip: RoundTrip) -> Iterator[_Rebuilding]:
     """With no converter in sight: calls are answered, and thinking gets no further than this."""
-    words = scene.graph.program.named(n.Const, "tool_result")
+    words = trip.graph.program.named(n.Const, "tool_result")
     made = (word.parent.parent for word in words if isinstance(word.parent, (n.Pair, n.Keyword)))
-    if scene.replays or not any("tool_use_id" in entries_of(result) for result in made):
+    if trip.replays or not any("tool_use_id" in entries_of(result) for result in made):
         return
-    for sieve in outermost(scene):
-        ids = [use.top for use in sieve.keeping(TOOL_USE) if use.member == "id"]
-        origins = origins_of(scene, sieve) if ids and sieve.keeping(TEXT) else []
+    for switch in outermost(trip):
+        ids = [use.top for use in switch.keeping(TOOL_USE) if use.member == "id"]
+        origins = origins_of(trip, switch) if ids and switch.keeping(TEXT) else []
         kept = (
-            s for s in scene.replies.of(origins).signature.states if s.path or s.tag == SIGNATURE
+            s for s in trip.replies.of(origins).signature.states if s.path or s.tag == SIGNATURE
         )
-        if not origins or any(kept) or scene.sends_thinking(origins):
+        if not origins or any(kept) or trip.sends_thinking(origins):
             continue
-        if not _is_handed_out(scene, origins):
+        if not _is_handed_out(trip, origins):
             yield _Rebuilding(ids[0], origins, origins)
 
 
-def _is_handed_out(scene: Scene, calls: list[ApiCall]) -> bool:
+def _is_handed_out(trip: RoundTrip, calls: list[ApiCall]) -> bool:
     """Whether a reply or its content goes to code that cannot be seen, which may store it."""
-    for state in scene.replies.of(calls).signature.states:
+    for state in trip.replies.of(calls).signature.states:
         node = state.cell
         if isinstance(node, Node) and state.tag != RAW:
             call = lookups.handed_to(node)
-            if call and not scene.graph.callees(call) and not field_read(scene.graph, call):
+            if call and not trip.graph.callees(call) and not field_read(trip.graph, call):
                 if call.name not in FUNCTIONS and call.name not in LOGGING:
                     return True
-            elif isinstance(node.parent, (n.Return, n.Yield)) and not scene.graph.callers(
+            elif isinstance(node.parent, (n.Return, n.Yield)) and not trip.graph.callers(
                 node.scope
             ):
                 return True
     return False
 
 
-def _is_conditional(sieve: Sieve) -> bool:
-    tests = conditions(sieve.code)
+def _is_conditional(switch: TypeSwitch) -> bool:
+    tests = conditions(switch.code)
     return any(not isinstance(test.parent, n.While) for test in tests)
 
 
-def _is_in_converter(scene: Scene, block: Node) -> bool:
+def _is_in_converter(trip: RoundTrip, block: Node) -> bool:
     """With no trace to a request: whether it is made for an assistant turn, and not for a reply."""
     function = block.scope
-    if not isinstance(function, n.Function) or scene.is_foreign(block):
+    if not isinstance(function, n.Function) or trip.is_foreign(block):
         return False
-    around = [function, *(link.site.scope for link in scene.graph.callers(function))]
+    around = [function, *(link.site.scope for link in trip.graph.callers(function))]
     dicts = [entries_of(d) for code in around for d in (*code.find(n.Dict), *code.find(n.Call))]
     if any(key in entries for entries in dicts for key in _SERVED):
         return False
-    has_turns = any("role" in each for each in dicts) or scene.turns_reached([State(block)])
+    has_turns = any("role" in each for each in dicts) or trip.turns_reached([State(block)])
     return bool(has_turns) and block.tree.spells("tool_result", "toolResult")
 
 
-def _calls_of_kind(scene: Scene, converse: bool) -> list[ApiCall]:
+def _calls_of_kind(trip: RoundTrip, converse: bool) -> list[ApiCall]:
     native = ("sdk", "http", "invoke_model", "wrapper")
-    return [c for c in scene.calls if (c.route == "converse" if converse else c.route in native)]
+    return [c for c in trip.calls if (c.route == "converse" if converse else c.route in native)]
 
 
-def _loses_thinking(scene: Scene, each: _Rebuilding) -> bool:
-    graph, node, thinking = scene.graph, each.node, scene.carrying(THINKING)
-    turns = scene.turns_reached([State(node)])
+def _loses_thinking(trip: RoundTrip, each: _Rebuilding) -> bool:
+    graph, node, thinking = trip.graph, each.node, trip.carrying(THINKING)
+    turns = trip.turns_reached([State(node)])
     scopes = [node.scope, *(turn.scope for turn in turns)]
     if not turns:
         scopes += [link.site.scope for link in graph.callers(node.scope)]
     if each.origins and turns:
         parts = [[turn, *members_of(graph, turn).values()] for turn in turns]
         lost = any(not any(map(thinking.has, turn)) for turn in parts)
-        return lost and not _is_attached_later(scene, each)
-    codes = [code for scope in scopes for code in scene.helpers(scope, 1)]
-    if any(b.wire for b in scene.built_in(codes, THINKING)) or scene.sends_thinking(each.receivers):
+        return lost and not _is_attached_later(trip, each)
+    codes = [code for scope in scopes for code in trip.helpers(scope, 1)]
+    if any(b.wire for b in trip.built_in(codes, THINKING)) or trip.sends_thinking(each.receivers):
         return False
     naming = [
         s for s in scopes if any(word.value in (THINKING, REDACTED) for word in s.find(n.Const))
     ]
-    for sieve in scene.sieves.all:
-        kept = sieve.keeping(THINKING) if node in sieve.code or sieve.code.scope in naming else []
-        if kept and set(turns) <= set(scene.turns_reached([State(use.node) for use in kept])):
+    for switch in trip.switches.all:
+        kept = (
+            switch.keeping(THINKING) if node in switch.code or switch.code.scope in naming else []
+        )
+        if kept and set(turns) <= set(trip.turns_reached([State(use.node) for use in kept])):
             return False
-    return not _takes_stored_blocks(scene, codes, node) and _are_replies_kept(scene, each.receivers)
+    return not _takes_stored_blocks(trip, codes, node) and _are_replies_kept(trip, each.receivers)
 
 
-def _is_attached_later(scene: Scene, each: _Rebuilding) -> bool:
+def _is_attached_later(trip: RoundTrip, each: _Rebuilding) -> bool:
     """Whether the reply's thinking is set aside, or the turn is only for when there is none."""
-    own = scene.replies.of(each.origins).signature
+    own = trip.replies.of(each.origins).signature
     if any(s.tag == "signature" for s in own.states):
         return True
-    for sieve in scene.sieves.all:
-        apart = sieve.keeping(THINKING) and not sieve.keeping(TOOL_USE)
-        if apart and own.has(sieve.subject) and scene.gets_to(own):
+    for switch in trip.switches.all:
+        apart = switch.keeping(THINKING) and not switch.keeping(TOOL_USE)
+        if apart and own.has(switch.subject) and trip.gets_to(own):
             return True
     asked = (x for test in conditions(each.node) for x in test.walk())
     return any(own.has(x, (ITEM,)) for x in asked)
 
 
-def _takes_stored_blocks(scene: Scene, codes: list[Node], block: Node) -> bool:
-    reads = ((x, field_read(scene.graph, x)) for code in codes for x in code.walk())
+def _takes_stored_blocks(trip: RoundTrip, codes: list[Node], block: Node) -> bool:
+    reads = ((x, field_read(trip.graph, x)) for code in codes for x in code.walk())
     fields = [
         x for x, read in reads if read and not called(x) and not _PLAIN_FIELD.fullmatch(read.key)
     ]
     if any(isinstance(x.parent, n.Return) and x.scope is block.scope for x in fields):
         return True
-    return bool(scene.turns_reached([State(x, (ITEM,)) for x in fields], codes))
+    return bool(trip.turns_reached([State(x, (ITEM,)) for x in fields], codes))
 
 
-def _are_replies_kept(scene: Scene, calls: list[ApiCall]) -> bool:
+def _are_replies_kept(trip: RoundTrip, calls: list[ApiCall]) -> bool:
     """A converter that is never handed a reply has no thinking to lose."""
-    graph = scene.graph
+    graph = trip.graph
     if any(call.method == AGENT for call in calls):
         return True
-    for state in scene.fresh_from(calls).states:
+    for state in trip.fresh_from(calls).states:
         cell = state.cell
         is_result = isinstance(cell, Node) and isinstance(cell.parent, (n.Return, n.Yield))
         leaves = is_result and not graph.callers(node_of(cell).scope)
         if leaves or state.tag in (CONTENT, BLOCK, TAKEN, CALLS):
             return True
     files = {call.anchor.tree for call in calls}
-    return any(s.subject.tree in files and s.keeping(TOOL_USE) for s in scene.sieves.all)
+    return any(s.subject.tree in files and s.keeping(TOOL_USE) for s in trip.switches.all)
 
 
-def _message_given(scene: Scene, word: Node) -> Node | None:
+def _message_given(trip: RoundTrip, word: Node) -> Node | None:
     """The message that is made with `tool_calls`, or is given them afterwards."""
     if isinstance(word, n.Keyword):
         made: Node = word.parent
     elif isinstance(word.parent, n.Pair):
         made = word.parent.parent
     elif isinstance(word.parent, n.Index) and is_target(word.parent):
-        made = next(
-            filter(entries_of, lookups.sources(scene.graph, [(word.parent.base, ())])), word
-        )
+        made = next(filter(entries_of, lookups.sources(trip.graph, [(word.parent.base, ())])), word)
     else:
         return None
     is_message = (
-        "role" in entries_of(made) or n.last_name(made) == "AIMessage" or _is_litellms(scene, made)
+        "role" in entries_of(made) or n.last_name(made) == "AIMessage" or _is_litellms(trip, made)
     )
     return made if is_message else None
 
 
-def _is_litellms(scene: Scene, made: Node) -> bool:
+def _is_litellms(trip: RoundTrip, made: Node) -> bool:
     """`litellm.Message(...)`, whose role is the assistant's unless it is given one."""
-    names = scene.graph.library_names(made.callee) if isinstance(made, n.Call) else []
+    names = trip.graph.library_names(made.callee) if isinstance(made, n.Call) else []
     return any(name.startswith("litellm.") and name.endswith(".Message") for name in names)
 
 
-def _chat_messages(scene: Scene) -> Iterator[_Rebuilding]:
+def _chat_messages(trip: RoundTrip) -> Iterator[_Rebuilding]:
     """Messages whose calls are one field, and whose thinking would have to be another."""
-    gateways = [call for call in scene.calls if call.route in ("litellm", "langchain")]
-    words = scene.graph.program.named(Node, "tool_calls")
+    gateways = [call for call in trip.calls if call.route in ("litellm", "langchain")]
+    words = trip.graph.program.named(Node, "tool_calls")
     # A converter of the project's own that looks for the field is as good as litellm's.
-    is_asked_for = bool(scene.graph.program.named(n.Const, _THINKING_BLOCKS))
-    if not (gateways or is_asked_for) or scene.is_given(_THINKING_BLOCKS):
+    is_asked_for = bool(trip.graph.program.named(n.Const, _THINKING_BLOCKS))
+    if not (gateways or is_asked_for) or trip.is_given(_THINKING_BLOCKS):
         return
-    for node in filter(None, dict.fromkeys(_message_given(scene, word) for word in words)):
-        members = members_of(scene.graph, node)
-        if ANY in members or scene.carrying(THINKING).has(node) or scene.is_foreign(node):
+    for node in filter(None, dict.fromkeys(_message_given(trip, word) for word in words)):
+        members = members_of(trip.graph, node)
+        if ANY in members or trip.carrying(THINKING).has(node) or trip.is_foreign(node):
             continue
-        trace = scene.replies.follow(THINKING, [State(node, (), COMPLETION)], by_value=False)
-        receivers = [call for call in gateways if scene.gets_to(trace, [call])]
-        if is_asked_for and not gateways and not scene.gets_to(scene.replies.signature):
-            content = scene.replies.content
-            receivers = scene.replies.calls_behind(content, content.by_cell.get(node, ()))
-        if receivers and _are_replies_kept(scene, receivers):
+        trace = trip.replies.follow(THINKING, [State(node, (), COMPLETION)], by_value=False)
+        receivers = [call for call in gateways if trip.gets_to(trace, [call])]
+        if is_asked_for and not gateways and not trip.gets_to(trip.replies.signature):
+            content = trip.replies.content
+            receivers = trip.replies.calls_behind(content, content.by_cell.get(node, ()))
+        if receivers and _are_replies_kept(trip, receivers):
             yield _Rebuilding(node, receivers, [])

@@ -5,17 +5,17 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from lint_thinking.domains.context import Context
+from lint_thinking.domains.sequence.contents import is_prose, marks_cache
 from lint_thinking.domains.sequence.parts import Part
 from lint_thinking.domains.sequence.positions import Position, position
-from lint_thinking.domains.sequence.wording import is_prose, marks_cache
 from lint_thinking.facts.conversation import Change
 from lint_thinking.flow.cells import Edge, Op, Place
 from lint_thinking.flow.solver import backward, forward
 from lint_thinking.flow.states import INGREDIENTS, NEAR, NEARBY, State
 from lint_thinking.map.history import LIST, History
 from lint_thinking.map.messages import roles
+from lint_thinking.map.quoting import note, quoted
 from lint_thinking.map.timing import Late
-from lint_thinking.map.wording import note, quoted
 from lint_thinking.syntax import nodes as n
 from lint_thinking.syntax.control import loops_around
 from lint_thinking.syntax.fields import entries_of, writes_through
@@ -184,8 +184,10 @@ def _is_stored_too(context: Context, message: Node) -> bool:
     if isinstance(message, n.Name) and any(origins.has(b) for b in graph.scopes.reaching(message)):
         return True
     bindings = graph.scopes.reaching(message) if isinstance(message, n.Name) else []
-    onward = forward(graph, map(State, bindings), NEAR.but(budget=NEARBY // 5))
-    if any(edge.mutates and context.history.is_lasting(edge.target) for _, edge, _ in onward.steps):
+    downstream = forward(graph, map(State, bindings), NEAR.but(budget=NEARBY // 5))
+    if any(
+        edge.mutates and context.history.is_lasting(edge.target) for _, edge, _ in downstream.steps
+    ):
         return True
     stored = [node for node in origins.nodes() if node.scope is message.scope]
     return any(node.form == message.form for each in stored for node in (each, *each.kids))

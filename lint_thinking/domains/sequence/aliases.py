@@ -11,7 +11,7 @@ from lint_thinking.flow.cells import Edge, Op, Place, node_of
 from lint_thinking.flow.solver import backward, forward
 from lint_thinking.flow.states import NEAR, State
 from lint_thinking.map.messages import roles, written_role
-from lint_thinking.map.wording import note, quoted
+from lint_thinking.map.quoting import note, quoted
 from lint_thinking.syntax import nodes as n
 from lint_thinking.syntax.fields import ITEM, Write, entries_of, writes_through
 

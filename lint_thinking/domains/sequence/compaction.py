@@ -11,8 +11,8 @@ from lint_thinking.flow.solver import backward
 from lint_thinking.flow.states import INGREDIENTS, State
 from lint_thinking.flow.trace import Trace
 from lint_thinking.map.messages import written_role
+from lint_thinking.map.quoting import note, quoted
 from lint_thinking.map.routes import ApiCall
-from lint_thinking.map.wording import note, quoted
 from lint_thinking.syntax import nodes as n
 from lint_thinking.syntax.control import conditions
 from lint_thinking.syntax.fields import Write, writes_through

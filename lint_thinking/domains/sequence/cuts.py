@@ -8,25 +8,25 @@ from dataclasses import replace
 
 from lint_thinking.domains.context import Context
 from lint_thinking.domains.sequence.ages import depends_on_age
-from lint_thinking.domains.sequence.mends import follows_compaction, is_stripped_after
+from lint_thinking.domains.sequence.contents import with_definitions
+from lint_thinking.domains.sequence.exemptions import follows_compaction, is_stripped_after
 from lint_thinking.domains.sequence.parts import Part
 from lint_thinking.domains.sequence.positions import Position, position, runs_backwards
 from lint_thinking.domains.sequence.windows import slides
-from lint_thinking.domains.sequence.wording import with_definitions
 from lint_thinking.facts.conversation import Change, Kind
 from lint_thinking.flow.cells import Edge, Op, Path, Place
-from lint_thinking.flow.conditions import holds
 from lint_thinking.flow.constants import literals
 from lint_thinking.flow.graph import Graph
+from lint_thinking.flow.simulation import holds
 from lint_thinking.flow.solver import forward
 from lint_thinking.flow.states import NEAR, State
 from lint_thinking.flow.trace import Trace
-from lint_thinking.map.births import empties
+from lint_thinking.map.beginnings import empties
 from lint_thinking.map.history import LIST
 from lint_thinking.map.messages import ASSISTANT, SYSTEM, USER
 from lint_thinking.map.persistence import sql_words
+from lint_thinking.map.quoting import note, quoted
 from lint_thinking.map.timing import Late
-from lint_thinking.map.wording import note, quoted
 from lint_thinking.syntax import nodes as n
 from lint_thinking.syntax.control import conditions, loops_around
 from lint_thinking.syntax.fields import Write, read_of, writes_through
@@ -97,12 +97,12 @@ class Cuts:
             and earlier.scope is cut.scope
             and earlier.order < cut.order
             and not self._history.is_lasting(cut.base)
-            and self._onward(earlier).has(cut)
+            and self._downstream(earlier).has(cut)
         )
 
     def _with_installation(self, change: Change, node: Node) -> Change:
         """Also shows where the shorter list is joined to others, and kept."""
-        steps = self._onward(node).steps
+        steps = self._downstream(node).steps
         joins = (e.node for _, e, s in steps if e.op is Op.COPY and self._history.way.has(s.cell))
         kept = (
             e.node
@@ -133,7 +133,7 @@ class Cuts:
         """A cut on the way to or from storage falls between one run and the next."""
         return bool(self._history.loads) and self._history.rewrites.has(node)
 
-    def _onward(self, node: Node, path: Path = LIST) -> Trace:
+    def _downstream(self, node: Node, path: Path = LIST) -> Trace:
         """Where a list goes until it is stored or handed on for good."""
         return forward(self._graph, [State(node, path)], NEAR.but(mapped=True, step=self._nearby))
 
@@ -159,12 +159,12 @@ class Cuts:
         )
         if start is Position.FIXED and not kept and not repeated:
             return  # The same messages are left out of every request.
-        ends = self._onward(tail).outside_calls
+        ends = self._downstream(tail).outside_calls
         heads = [
             head
             for head in slices
             if head.scope is tail.scope and head is not tail and head.upper
-            if not ends.isdisjoint(self._onward(head).outside_calls)
+            if not ends.isdisjoint(self._downstream(head).outside_calls)
         ]
         assert tail.lower
         if any(head.upper and _meets(head.upper, tail.lower) for head in heads):
@@ -184,7 +184,7 @@ class Cuts:
             for i in tail.scope.own(n.Index)
             if n.integer_of(i.key) == 0 and self._history.holds(i.base)
         )
-        return any(not ends.isdisjoint(self._onward(i, ()).outside_calls) for i in firsts)
+        return any(not ends.isdisjoint(self._downstream(i, ()).outside_calls) for i in firsts)
 
     def _skips_system(self, tail: n.Slice, start: Position) -> bool:
         """`messages[1:]` or `messages[i:]`, beside a test for the leading system messages."""

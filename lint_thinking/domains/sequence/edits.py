@@ -9,11 +9,7 @@ from functools import cached_property
 from lint_thinking.domains.context import Context
 from lint_thinking.domains.sequence.ages import depends_on_age
 from lint_thinking.domains.sequence.aliases import through_a_kept_name, through_another_field
-from lint_thinking.domains.sequence.mends import is_stripped_after
-from lint_thinking.domains.sequence.parts import Part, span_of_index
-from lint_thinking.domains.sequence.placeholders import answers_a_call, placeholders
-from lint_thinking.domains.sequence.rearrangements import rearrangements
-from lint_thinking.domains.sequence.wording import (
+from lint_thinking.domains.sequence.contents import (
     CACHE_MARKERS,
     CONTENT_FIELD,
     is_prose,
@@ -21,13 +17,17 @@ from lint_thinking.domains.sequence.wording import (
     says_something_new,
     with_definitions,
 )
-from lint_thinking.domains.variation.choices import is_empty
+from lint_thinking.domains.sequence.exemptions import is_stripped_after
+from lint_thinking.domains.sequence.parts import Part, span_of_index
+from lint_thinking.domains.sequence.placeholders import answers_a_call, placeholders
+from lint_thinking.domains.sequence.rearrangements import rearrangements
+from lint_thinking.domains.variation.decisions import is_empty
 from lint_thinking.facts.conversation import Change
 from lint_thinking.findings import Related
 from lint_thinking.flow.cells import Op
 from lint_thinking.flow.trace import Trace
 from lint_thinking.map.history import LIST
-from lint_thinking.map.wording import note, quoted
+from lint_thinking.map.quoting import note, quoted
 from lint_thinking.syntax import nodes as n
 from lint_thinking.syntax.control import conditions, extent, loops_around
 from lint_thinking.syntax.fields import Write, entries_of, root_of, writes_through
@@ -218,7 +218,11 @@ class Edits:
         return any(isinstance(s.target, n.Attribute) and s.target.form in keys for s in steps)
 
     def _is_routine(self, node: Node, part: Part) -> bool:
-        """Whether every message gets the same treatment just before it is first sent."""
+        """Whether every message gets the same treatment just before it is first sent.
+
+        for turn in turns:
+            turn["content"] = scrub(turn["content"])  # Before each request.
+        """
         taken = part.taken_by if part.taken_by and part.taken_by.scope is node.scope else node
         loops = [loop for loop in self._passes_around(node) if taken in loop]
         return self._precedes_every_request(loops[-1] if loops else taken, frozenset())

@@ -6,20 +6,20 @@ from collections.abc import Iterator
 
 from lint_thinking.domains.context import Context
 from lint_thinking.domains.sequence.additions import added_to_copies
+from lint_thinking.domains.sequence.contents import CONTENT_FIELD
 from lint_thinking.domains.sequence.parts import Part
 from lint_thinking.domains.sequence.positions import Position, ingredients, position
-from lint_thinking.domains.sequence.wording import CONTENT_FIELD
 from lint_thinking.facts.conversation import Change
 from lint_thinking.flow.cells import Edge, Op, Place
-from lint_thinking.flow.conditions import Trial
 from lint_thinking.flow.mutations import as_given, mutations
+from lint_thinking.flow.simulation import Simulation
 from lint_thinking.flow.solver import backward
 from lint_thinking.flow.states import EXACT, State
 from lint_thinking.flow.trace import Trace
 from lint_thinking.map.history import LIST
 from lint_thinking.map.messages import SYSTEM, USER, roles
+from lint_thinking.map.quoting import note
 from lint_thinking.map.timing import Late
-from lint_thinking.map.wording import note
 from lint_thinking.syntax import nodes as n
 from lint_thinking.syntax.control import Loop, conditions, extent, guards, loops_around
 from lint_thinking.syntax.fields import called, read_of, writes_through
@@ -55,7 +55,7 @@ def _sources_of_system(context: Context, parts: Trace) -> Trace:
         taken = following.cell
         if isinstance(cell, n.Name) and isinstance(taken, n.Bind) and _is_taken(parts, taken):
             # What was already picked by its role comes from an earlier list only by that choice.
-            return None if Trial(graph, taken, USER).runs(cell) is False else following
+            return None if Simulation(graph, taken, USER).runs(cell) is False else following
         return following
 
     starts = [State(*each) for call in context.history.calls for each in call.expressions("system")]
@@ -92,7 +92,7 @@ def _is_text(message: Node) -> bool:
 
 def _role_test(context: Context, use: Node, subject: Node, code: Node) -> Node:
     """The `if` that picks the system messages, or else the statement that takes them."""
-    user = Trial(context.graph, subject, USER)
+    user = Simulation(context.graph, subject, USER)
     arms = (arm for arm in use.ancestors() if isinstance(arm, n.Arm) and arm in code)
     return next((a.test for a in arms if a.test and user.holds(a.test) is False), use.statement)
 
@@ -105,8 +105,12 @@ def _by_predicate(context: Context, trace: Trace) -> Iterator[Node]:
             graph.callees(call) if call.name == "filter" and context.history.holds(call) else ()
         ):
             function = link.function
-            trials = (Trial(graph, function.parameters[-1], each) for each in (SYSTEM, USER))
-            if function.parameters and [trial.result(function) for trial in trials] == [
+            simulations = (
+                Simulation(graph, function.parameters[-1], each) for each in (SYSTEM, USER)
+            )
+            if function.parameters and [
+                simulation.result(function) for simulation in simulations
+            ] == [
                 True,
                 False,
             ]:
@@ -141,7 +145,11 @@ def _is_taken(parts: Trace, node: Node) -> bool:
 
 
 def _walks_all(context: Context, parts: Trace, subject: Node) -> bool:
-    """Not only a leading run that was cut off before."""
+    """Not only a leading run that was cut off before.
+
+    leading = takewhile(is_system, messages)
+    system = [m["content"] for m in leading]
+    """
     for state in parts.by_cell.get(subject, ()):
         trail = [edge.node for _, edge in parts.trail(state) if edge and edge.op is Op.COPY]
         cut = any(
@@ -158,7 +166,7 @@ def _walks_all(context: Context, parts: Trace, subject: Node) -> bool:
 
 def _takes_any_system_message(context: Context, use: Node, subject: Node, loop: Loop) -> bool:
     graph, code = context.graph, extent(loop)
-    system, user = Trial(graph, subject, SYSTEM), Trial(graph, subject, USER)
+    system, user = Simulation(graph, subject, SYSTEM), Simulation(graph, subject, USER)
     if system.runs(use, code) is False or not (
         user.runs(use, code) is False or _asks_a_library(use, code)
     ):
@@ -277,10 +285,11 @@ def _leaves_out_system(context: Context, filled: Node) -> bool:
     message = loop.target.find(n.Bind)[-1:] if loop else []
     if loop is None or not message or not isinstance(filled, n.Name):
         return False
-    trial = Trial(graph, message[0], SYSTEM)
+    simulation = Simulation(graph, message[0], SYSTEM)
     same = (name for name in loop.find(n.Name) if name.form == filled.form)
     return all(
-        write.value and (trial.runs(site, loop) is False or roles(graph, write.value) == {"user"})
+        write.value
+        and (simulation.runs(site, loop) is False or roles(graph, write.value) == {"user"})
         for name in same
         for site, write in mutations(graph, name)
     )

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-from lint_thinking.domains.sequence.wording import (
+from lint_thinking.domains.sequence.contents import (
     is_prose,
     marks_cache,
     with_definitions,

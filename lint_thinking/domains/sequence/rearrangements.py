@@ -9,8 +9,8 @@ from lint_thinking.domains.sequence.positions import Position, position
 from lint_thinking.facts.conversation import Change
 from lint_thinking.map.history import LIST
 from lint_thinking.map.messages import roles
+from lint_thinking.map.quoting import quoted
 from lint_thinking.map.timing import Late
-from lint_thinking.map.wording import quoted
 from lint_thinking.syntax import nodes as n
 from lint_thinking.syntax.fields import root_of, writes_through
 

@@ -9,8 +9,8 @@ from lint_thinking.domains.sequence.cuts import removal
 from lint_thinking.domains.sequence.hoisting import HOISTED
 from lint_thinking.domains.sequence.positions import Position, position
 from lint_thinking.facts.conversation import Change
-from lint_thinking.flow.conditions import Trial
 from lint_thinking.flow.graph import Graph
+from lint_thinking.flow.simulation import Simulation
 from lint_thinking.map.history import LIST, History
 from lint_thinking.map.messages import SYSTEM, USER
 from lint_thinking.syntax import nodes as n
@@ -36,7 +36,7 @@ def _hoists(graph: Graph, node: Node) -> Iterator[Change]:
     """`[m["content"] for m in messages if m["role"] == "system"]`"""
     clause = node.parent
     if isinstance(clause, n.Clause) and isinstance(listed := clause.parent, n.Comprehension):
-        system, user = (Trial(graph, clause.target, each) for each in (SYSTEM, USER))
+        system, user = (Simulation(graph, clause.target, each) for each in (SYSTEM, USER))
         takes_text = read_of(listed.element) and n.last_name(listed.parent) != "next"
         if takes_text and system.runs(listed.element) and user.runs(listed.element) is False:
             yield Change("hoisted", listed.at, HOISTED)

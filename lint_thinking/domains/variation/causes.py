@@ -20,7 +20,7 @@ class Mode(IntEnum):
     FIXED = auto()
 
 
-class Use(NamedTuple):
+class Influence(NamedTuple):
     """The tag of a state: how its value gets into the field."""
 
     mode: Mode = Mode.LIVE
@@ -36,8 +36,8 @@ class Use(NamedTuple):
     presence: bool = False
 
 
-def use_of(state: State) -> Use:
-    assert isinstance(state.tag, Use)
+def use_of(state: State) -> Influence:
+    assert isinstance(state.tag, Influence)
     return state.tag
 
 
@@ -55,7 +55,7 @@ class Cause:
     empties: bool = False
 
     @property
-    def use(self) -> Use:
+    def use(self) -> Influence:
         return use_of(self.state)
 
 

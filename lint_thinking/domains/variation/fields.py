@@ -8,11 +8,11 @@ from dataclasses import replace
 from functools import cached_property
 
 from lint_thinking.domains.context import Context
-from lint_thinking.domains.sequence.mends import is_stripped_after
-from lint_thinking.domains.sequence.wording import CACHE_MARKERS
+from lint_thinking.domains.sequence.contents import CACHE_MARKERS
+from lint_thinking.domains.sequence.exemptions import is_stripped_after
 from lint_thinking.domains.variation import tool_fixes
-from lint_thinking.domains.variation.causes import Cause, Mode, Use
-from lint_thinking.domains.variation.choices import is_empty
+from lint_thinking.domains.variation.causes import Cause, Influence, Mode
+from lint_thinking.domains.variation.decisions import is_empty
 from lint_thinking.domains.variation.first_messages import Head, heads, heads_a_tail
 from lint_thinking.domains.variation.refreshes import is_refresh
 from lint_thinking.domains.variation.reports import changes_from, in_brief
@@ -27,10 +27,10 @@ from lint_thinking.flow.states import State
 from lint_thinking.flow.trace import Trace
 from lint_thinking.map.frameworks.agents import given as given_to
 from lint_thinking.map.history import is_state
+from lint_thinking.map.quoting import note, quoted
 from lint_thinking.map.routes import ApiCall, lookups
 from lint_thinking.map.routes.call import AGENT
 from lint_thinking.map.timing import Late
-from lint_thinking.map.wording import note, quoted
 from lint_thinking.syntax import nodes as n
 from lint_thinking.syntax.fields import ANY, entries_of
 from lint_thinking.syntax.scopes import assigned
@@ -45,7 +45,7 @@ _MOST_TO_A_LINE = 2
 _NOT_THE_ACCOUNT = ("timeout", "max_retries", "http_client", "default_headers", "base_url")
 
 
-class Fields:
+class FieldChanges:
     def __init__(self, context: Context, parts: Trace) -> None:
         self._context, self._parts = context, parts
         self._graph, self._history, self._timing = context.graph, context.history, context.timing
@@ -90,7 +90,7 @@ class Fields:
             State(
                 cell,
                 (),
-                Use(Mode.LIVE if getattr(cell, "kind", "") in ("", "result") else Mode.READ),
+                Influence(Mode.LIVE if getattr(cell, "kind", "") in ("", "result") else Mode.READ),
             )
             for cell in cells
         ]
@@ -108,7 +108,7 @@ class Fields:
     def _repeated(self, starts: Starts) -> list[State]:
         """A request that is only ever the first of its conversation can vary all it likes."""
         return [
-            state.tagged(Use(Mode.LIVE if self._timing.repeats(call.site) else Mode.FIXED))
+            state.tagged(Influence(Mode.LIVE if self._timing.repeats(call.site) else Mode.FIXED))
             for call, states in starts.items()
             for state in states
         ]
@@ -124,7 +124,7 @@ class Fields:
         live = self._repeated(starts) + self._from_hooks(field)
         live += set_up if self._is_agent_rebuilt else []
         stored = is_stored_with_history(self._context, live)
-        live = [start.tagged(Use(Mode.FIXED)) for start in live] if stored else live
+        live = [start.tagged(Influence(Mode.FIXED)) for start in live] if stored else live
         if field == "system":
             live += [State(head.value) for head in self._heads if head.is_system]
         variation = self.variations[field] = Variation(
@@ -153,7 +153,7 @@ class Fields:
     def _from_hooks(self, field: str) -> list[State]:
         """A hook that returns tools, and no whole request, decides only on some of them."""
         return [
-            state.tagged(Use(itself=False)) if field == "tools" and not state.path else state
+            state.tagged(Influence(itself=False)) if field == "tools" and not state.path else state
             for state in self._history.outlets.fields.get(field, [])
         ]
 

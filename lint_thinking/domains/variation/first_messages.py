@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 from lint_thinking.domains.context import Context
 from lint_thinking.domains.sequence.additions import added_to_copies
+from lint_thinking.domains.sequence.contents import CONTENT_FIELD, marks_cache, with_definitions
 from lint_thinking.domains.sequence.edits import message_writes
 from lint_thinking.domains.sequence.positions import Position, position
-from lint_thinking.domains.sequence.wording import CONTENT_FIELD, marks_cache, with_definitions
 from lint_thinking.flow.trace import Trace
 from lint_thinking.map.history import LIST
 from lint_thinking.map.messages import roles

@@ -6,14 +6,14 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
 
-from lint_thinking.domains.variation.causes import Cause, Mode, Use, is_the_list
+from lint_thinking.domains.variation.causes import Cause, Influence, Mode, is_the_list
 from lint_thinking.domains.variation.search import Variation
 from lint_thinking.facts.conversation import Change, Kind
 from lint_thinking.findings import Related
 from lint_thinking.flow.cells import Edge, Grade, Op, Place
 from lint_thinking.flow.states import State
 from lint_thinking.flow.trace import Trace
-from lint_thinking.map.wording import note, quoted
+from lint_thinking.map.quoting import note, quoted
 from lint_thinking.syntax.fields import ITEM
 from lint_thinking.syntax.nodes import (
     Attribute,
@@ -167,7 +167,7 @@ def _line_to_change(variation: Variation, cause: Cause) -> Node:
             edge
             and isinstance(edge.target, Place)
             and edge.target.is_shared
-            and isinstance(state.tag, Use)
+            and isinstance(state.tag, Influence)
             and state.tag.mode is Mode.LIVE
         )
         if left_sender or rebuilt:

@@ -13,7 +13,7 @@ from lint_thinking.flow.cells import Edge, Grade, Op, node_of
 from lint_thinking.flow.solver import backward
 from lint_thinking.flow.states import EXACT, Rules, State
 from lint_thinking.map.persistence import loads_in
-from lint_thinking.map.wording import note, quoted
+from lint_thinking.map.quoting import note, quoted
 from lint_thinking.syntax.nodes import Node, Parameter
 
 _MOST_OTHERS = 6

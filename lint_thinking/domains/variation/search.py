@@ -7,9 +7,9 @@ from collections.abc import Collection, Iterable, Iterator
 from itertools import pairwise
 
 from lint_thinking.domains.context import Context
-from lint_thinking.domains.variation.causes import Cause, Mode, Use, is_the_list, use_of
-from lint_thinking.domains.variation.choices import Choice, choices, deciding, overriding
-from lint_thinking.domains.variation.sources import Sources
+from lint_thinking.domains.variation.causes import Cause, Influence, Mode, is_the_list, use_of
+from lint_thinking.domains.variation.decisions import Decision, choices, deciding, overriding
+from lint_thinking.domains.variation.sources import ChangingSources
 from lint_thinking.domains.variation.writes import REMOVALS, Verdict, Writes
 from lint_thinking.flow.cells import Cell, Edge, Op, Place, keys_match, node_of
 from lint_thinking.flow.library import CACHES
@@ -24,7 +24,7 @@ from lint_thinking.syntax.nodes import Node
 from lint_thinking.syntax.scopes import binder
 
 MOST_STEPS = 15_000
-TESTED = Use(whole=False, itself=False)
+TESTED = Influence(whole=False, itself=False)
 
 
 class Variation:
@@ -40,13 +40,13 @@ class Variation:
     ) -> None:
         self.context, self._ignored, self._exempt = context, ignored_keys, exempt
         self._graph, self._history, self._timing = context.graph, context.history, context.timing
-        self._sources = Sources(context)
+        self._sources = ChangingSources(context)
         self._writes = Writes(context, (lambda _: True) if nested else self._varies, not exempt)
         self._found: list[Cause] = []
         #: By function, the calls that give it an object which the field is made from.
         self._handed_over: dict[Node, set[Node]] = defaultdict(set)
         self._choices: dict[tuple[Cell, Cell], Node] = {}
-        tagged = [start.tagged(start.tag or Use()) for start in starts]
+        tagged = [start.tagged(start.tag or Influence()) for start in starts]
         self._roots = {start.cell for start in tagged}
         is_main = context.history.replays and not nested
         budget = MOST_STEPS if is_main else 2 * NEARBY
@@ -54,6 +54,7 @@ class Variation:
         self.trace: Trace = backward(
             self._graph, tagged, rules.but(step=self._step, extra=self._extra, extra_waits=True)
         )
+        del self._writes  # It refers back to this object, and would keep the trace alive.
         if is_main and not self.trace.is_complete:
             self._graph.exhausted.append(node_of(tagged[0].cell))
         late = (c for c in self._found if self._is_called_late(c) and not self._builds_value(c))
@@ -70,7 +71,11 @@ class Variation:
         return bool(Variation(self.context, starts, (), self._exempt, nested=True).causes)
 
     def _is_called_late(self, cause: Cause) -> bool:
-        """A helper that changes its argument counts only where it is given this object late."""
+        """A helper that changes its argument counts only where it is given this object late.
+
+        add_defaults(self.tools)  # In `__init__`, this is set-up,
+        add_defaults(scratch)  # and this, though late, is another list.
+        """
         root, function = root_of(node_of(cause.state.cell)), cause.node.scope
         if not cause.is_write or cause.state.is_read or (root and root.name == "self"):
             return True
@@ -102,7 +107,7 @@ class Variation:
 
     def _step(self, state: State, edge: Edge, following: State) -> State | None:
         use = use_of(state)
-        if self._is_judged_elsewhere(use, following) or self._is_astray(state, edge):
+        if self._is_judged_elsewhere(use, following) or self._is_spurious(state, edge):
             return None
         verdict = self._verdict(state, edge, use.mode)
         if not isinstance(verdict, Mode):
@@ -116,9 +121,11 @@ class Variation:
         itself = use.itself and whole and not part
         asks = isinstance(edge.node, n.Compare) and edge.node.operator.startswith("is")
         presence = not following.path and (asks or (use.presence and edge.op is Op.SAME))
-        return following.tagged(Use(verdict, whole, itself, use.tested, use.withholds, presence))
+        return following.tagged(
+            Influence(verdict, whole, itself, use.tested, use.withholds, presence)
+        )
 
-    def _is_judged_elsewhere(self, use: Use, state: State) -> bool:
+    def _is_judged_elsewhere(self, use: Influence, state: State) -> bool:
         """The model, the key of the conversation, and the messages, which have their own rules."""
         cell, history, sources = state.cell, self._history, self._sources
         if cell in self._exempt or cell in history.keys:
@@ -150,7 +157,7 @@ class Variation:
         asked = (x for edge in edges for x in node_of(edge.target).parent.walk())
         return any(x.label in ("role", "SystemMessage", "SystemTurn") for x in asked)
 
-    def _is_astray(self, state: State, edge: Edge) -> bool:
+    def _is_spurious(self, state: State, edge: Edge) -> bool:
         """Whether a step leads to what does not count, or loses track of which part is meant."""
         op, path, use = edge.op, state.path, use_of(state)
         if (
@@ -220,7 +227,7 @@ class Variation:
     def _is_made_with_history(self, cell: Cell) -> bool:
         """`{"system": prompt(), "messages": []}`"""
         members = entries_of(cell).values() if isinstance(cell, n.Dict) else ()
-        is_new = self._timing.births.is_new_list
+        is_new = self._timing.beginnings.is_new_list
         return any(is_new(each) and self._history.is_lasting(each) for each in members)
 
     def _passed(self, site: Node, function: n.Function) -> Mode | None:
@@ -231,8 +238,8 @@ class Variation:
             return Mode.LIVE if timing.continues(function) and timing.repeats(site) else Mode.FIXED
         if (
             function.name == "__init__"
-            and timing.births.within(function)
-            and not timing.births.carries_on(site)
+            and timing.beginnings.within(function)
+            and not timing.beginnings.carries_on(site)
         ):
             return Mode.FIXED
         return Mode.LIVE if timing.between(site) else Mode.FIXED
@@ -243,7 +250,7 @@ class Variation:
         use, node = use_of(state), state.cell
         if not isinstance(node, Node):
             return
-        found: Iterable[Choice] = ()
+        found: Iterable[Decision] = ()
         if state.written == 0:
             found = self._removals(state, node)
         elif state.is_read and use.mode is Mode.LIVE:
@@ -274,7 +281,7 @@ class Variation:
         carried = timing.in_cycle(choice) and not all(map(timing.in_cycle, rivals))
         return not kept and not carried and bool(timing.between(choice))
 
-    def _removals(self, state: State, node: Node) -> Iterator[Choice]:
+    def _removals(self, state: State, node: Node) -> Iterator[Decision]:
         path = state.path
         for write in writes_through(node):
             misses = path and write.action != "clear" and not keys_match(path[0], write.key)
@@ -283,7 +290,7 @@ class Variation:
             withholds = path == (write.key,) and write.key != ITEM
             if use_of(state).mode is Mode.LIVE or self._writes.prepares_request(node):
                 tests = deciding(write.node, [*self._timing.sends.get(node.scope, ())])
-                yield Choice(write.node.statement, tests, withholds)
+                yield Decision(write.node.statement, tests, withholds)
             elif cause := self._writes.removal(state, write, withholds):
                 self._found.append(cause)
 

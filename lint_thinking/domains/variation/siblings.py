@@ -1,4 +1,8 @@
-"""Two places that send one history, and give a field different values."""
+"""Two places that send one history, and give a field different values.
+
+reply = ask(turns, tools=TOOLS)
+summary = ask([*turns, sum_up])
+"""
 
 from __future__ import annotations
 
@@ -8,7 +12,7 @@ from itertools import permutations
 from typing import NamedTuple
 
 from lint_thinking.domains.context import Context
-from lint_thinking.domains.variation.choices import is_empty
+from lint_thinking.domains.variation.decisions import is_empty
 from lint_thinking.domains.variation.refreshes import values_of
 from lint_thinking.flow.cells import Cell, Edge, Op, Path, Place, node_of
 from lint_thinking.flow.graph import Graph
@@ -257,7 +261,7 @@ class Siblings:
     def _carries_thinking(self, site: Node) -> bool:
         history = self._history
         listed = site.keywords.get("messages") if isinstance(site, n.Call) else None
-        if listed and self._timing.births.is_new_list(unchanged_value(self._graph, listed)):
+        if listed and self._timing.beginnings.is_new_list(unchanged_value(self._graph, listed)):
             return False
         given = [edge.source for edge in history.gates if edge.node is site]
         given += [

@@ -25,7 +25,7 @@ _FALLBACK = "it only stands in for a missing value, which another hook may alway
 _SETTINGS_FILE = "it is read from a settings file, which may never change"
 
 
-class Sources:
+class ChangingSources:
     def __init__(self, context: Context) -> None:
         self._graph, self._history, self._timing = context.graph, context.history, context.timing
         self._replies = context.replies

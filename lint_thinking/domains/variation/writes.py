@@ -8,7 +8,7 @@ from dataclasses import replace
 
 from lint_thinking.domains.context import Context
 from lint_thinking.domains.variation.causes import Cause, Mode, is_the_list
-from lint_thinking.domains.variation.choices import deciding, is_empty
+from lint_thinking.domains.variation.decisions import deciding, is_empty
 from lint_thinking.domains.variation.refreshes import (
     fills_cache,
     is_refresh,
@@ -22,9 +22,9 @@ from lint_thinking.flow.classes import is_constructor
 from lint_thinking.flow.graph import Graph
 from lint_thinking.flow.states import State
 from lint_thinking.map.blocks import TEXT, own_kind
+from lint_thinking.map.quoting import quoted
 from lint_thinking.map.routes import lookups
 from lint_thinking.map.timing import Late
-from lint_thinking.map.wording import quoted
 from lint_thinking.syntax import nodes as n
 from lint_thinking.syntax.control import conditions
 from lint_thinking.syntax.fields import ANY, ITEM, Write, entries_of, root_of, writes_through
@@ -100,7 +100,11 @@ class Writes:
         return not tests or not self._varies(tests)
 
     def shared(self, state: State, edge: Edge, place: Place) -> Verdict:
-        """An assignment to a field, or to a variable that another scope reads."""
+        """An assignment to a field, or to a variable that another scope reads.
+
+        self.system = PLAN_PROMPT  # Between two requests, a cause.
+        self.system = build_prompt()  # As it was first built: look inside the call.
+        """
         node, owner, timing = edge.node, place.owner, self._timing
         if isinstance(owner, n.Function) and (node.parent is owner or node.scope is owner):
             if isinstance(node, n.Bind) and owner in timing.sends:
@@ -120,7 +124,7 @@ class Writes:
             if node.scope.name == "__init__"
             else [node]
         )
-        if any(timing.births.carries_on(site) and timing.between(site) for site in makers):
+        if any(timing.beginnings.carries_on(site) and timing.between(site) for site in makers):
             return Mode.LIVE
         if self._is_made_for_request(owner):
             return Mode.LIVE
@@ -211,7 +215,11 @@ class Writes:
         )
 
     def in_place(self, state: State, edge: Edge) -> Verdict:
-        """A change to an object that was not made for this request."""
+        """A change to an object that was not made for this request.
+
+        self.tools.append(found)  # A cause.
+        body["tools"] = self.tools  # It only fills in this request.
+        """
         base, node, timing = node_of(edge.target), edge.node, self._timing
         late = timing.between(node, base)
         holders = self._graph.classes_of(base.base) if isinstance(base, n.Attribute) else []

@@ -10,15 +10,15 @@ from functools import partial
 from typing import Any
 
 from lint_thinking.flow import library
-from lint_thinking.flow.evaluation.conditions import Condition
 from lint_thinking.flow.evaluation.instances import Instances
+from lint_thinking.flow.evaluation.logic import Condition
 from lint_thinking.flow.evaluation.values import (
     ABSENT,
+    Element,
     Frame,
-    Item,
+    Occurrence,
     Outcome,
     Ref,
-    Spot,
     Value,
     cases,
     then,
@@ -81,7 +81,7 @@ def _search(name: str, pattern: str | re.Pattern[str], *texts: str, flags: int =
 
 
 class Builtins(Instances):
-    def combine(self, at: Spot, operands: list[Value], function: Callable[..., Any]) -> Value:
+    def combine(self, at: Occurrence, operands: list[Value], function: Callable[..., Any]) -> Value:
         rows: list[tuple[tuple[Outcome, ...], Condition]] = [((), self.always)]
         for operand in operands:
             options = then(self.frozen(operand, at), self.refined).items()
@@ -103,7 +103,9 @@ class Builtins(Instances):
                 found.append((when, {Outcome(result, origin, None, marked): self.always}))
         return cases(found)
 
-    def computed(self, at: Spot, parts: Sequence[Node], function: Callable[..., Any]) -> Value:
+    def computed(
+        self, at: Occurrence, parts: Sequence[Node], function: Callable[..., Any]
+    ) -> Value:
         return self.combine(at, [self.evaluate(part, at.frame) for part in parts], function)
 
     def operate(self, node: n.Operation, operands: list[Value], frame: Frame | None) -> Value:
@@ -115,11 +117,11 @@ class Builtins(Instances):
                 )
             return found
 
-        return self.combine(Spot(node, frame), operands, apply)
+        return self.combine(Occurrence(node, frame), operands, apply)
 
     def library_call(self, call: Call, frame: Frame | None) -> Value | None:
         """None for a call that is not modelled here."""
-        name, given, at = call.name, call.positional, Spot(call, frame)
+        name, given, at = call.name, call.positional, Occurrence(call, frame)
         if any(isinstance(argument, n.Star) for argument in given):
             return None
         if name == "getenv" or (name == "get" and n.last_name(call.receiver) == "environ"):
@@ -180,16 +182,17 @@ class Builtins(Instances):
             else self.just(Ref("dict", call, frame, ()), call)
         )
 
-    def first_items(self, ref: Ref) -> list[Item]:
+    def first_items(self, ref: Ref) -> list[Element]:
         call = ref.node
         if not isinstance(call, Call):
             return super().first_items(ref)
         source = call.argument(0) or call.receiver
-        at = Spot(source or call, ref.frame)
+        at = Occurrence(source or call, ref.frame)
         value = self.evaluate(*at) if source else {}
         if call.name in _VIEWS:
             views = (
-                (when, self.view(o, call.name, Spot(call, ref.frame))) for o, when in value.items()
+                (when, self.view(o, call.name, Occurrence(call, ref.frame)))
+                for o, when in value.items()
             )
             return [
                 i
@@ -208,7 +211,7 @@ class Builtins(Instances):
         )
         return [found[index] for index in order]
 
-    def _function(self, call: Call, given: list[Node], at: Spot) -> Value | None:
+    def _function(self, call: Call, given: list[Node], at: Occurrence) -> Value | None:
         name, first, frame = call.name, given[0], at.frame
         if name in _FUNCTIONS and not call.keywords:
             return self.computed(at, given, _FUNCTIONS[name])
@@ -244,13 +247,13 @@ class Builtins(Instances):
             )
         return None
 
-    def _is(self, item: Item, wanted: bool, at: Spot) -> Condition:
+    def _is(self, item: Element, wanted: bool, at: Occurrence) -> Condition:
         if not item.is_there():
             return self.never
         true = self.test_each(item.value(), lambda outcome: self.is_true(outcome, at))
         return self.for_item(true if wanted else ~true, item.is_there, item.repeats)
 
-    def _or_default(self, found: Value, default: Node | None, at: Spot) -> Value:
+    def _or_default(self, found: Value, default: Node | None, at: Occurrence) -> Value:
         fallback = (
             partial(self.evaluate, default, at.frame) if default else partial(self.just, None)
         )
@@ -268,7 +271,7 @@ class Builtins(Instances):
 
         return then(found, result)
 
-    def _method(self, call: Call, receiver: Node, at: Spot) -> Value | None:
+    def _method(self, call: Call, receiver: Node, at: Occurrence) -> Value | None:
         name, given, frame = call.name, call.positional, at.frame
         if name == "encode":
             return self.evaluate(receiver, frame)
@@ -285,7 +288,7 @@ class Builtins(Instances):
             return self._copy(call, [receiver], frame)
         return None
 
-    def unknown_member(self, ref: Ref, key: Any, read: Spot) -> Value:
+    def unknown_member(self, ref: Ref, key: Any, read: Occurrence) -> Value:
         unknown = super().unknown_member(ref, key, read)
         if n.last_name(ref.node) != "parse_args":
             return unknown
@@ -301,7 +304,7 @@ class Builtins(Instances):
                 default, choices = option.keywords.get("default"), option.keywords.get("choices")
                 found += [partial(self.evaluate, default)] if default else []
                 found += (
-                    [i.value for i in self.items(self.evaluate(choices), Spot(choices))]
+                    [i.value for i in self.items(self.evaluate(choices), Occurrence(choices))]
                     if choices
                     else []
                 )

@@ -7,16 +7,16 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any, Literal, NamedTuple
 
-from lint_thinking.flow.evaluation.changes import Changes
-from lint_thinking.flow.evaluation.conditions import Condition
 from lint_thinking.flow.evaluation.core import FUEL_FOR_A_LIST
+from lint_thinking.flow.evaluation.logic import Condition
+from lint_thinking.flow.evaluation.mutations import Mutations
 from lint_thinking.flow.evaluation.values import (
     ABSENT,
+    Element,
     Frame,
-    Item,
+    Occurrence,
     Outcome,
     Ref,
-    Spot,
     Value,
     cases,
     changed,
@@ -31,7 +31,7 @@ from lint_thinking.syntax.nodes import Node
 _REMOVING = ("pop", "delete", "clear")
 
 
-class _Entry(NamedTuple):
+class _DictStep(NamedTuple):
     """One step in filling a dict."""
 
     action: Literal["set", "setdefault", "augment", "merge", "remove"]
@@ -43,19 +43,19 @@ class _Entry(NamedTuple):
     happens: Callable[[], Condition] | None = None
 
 
-class Containers(Changes):
+class Containers(Mutations):
     @abstractmethod
-    def attribute(self, ref: Ref, key: str, read: Spot) -> Value: ...
+    def attribute(self, ref: Ref, key: str, read: Occurrence) -> Value: ...
 
     @abstractmethod
     def operate(self, node: n.Operation, operands: list[Value], frame: Frame | None) -> Value: ...
 
-    def member(self, value: Value, key: Any, read: Spot) -> Value:
+    def member(self, value: Value, key: Any, read: Occurrence) -> Value:
         return self.widened(
             then(value, lambda outcome: self._member(outcome, key, read)), read, key
         )
 
-    def _member(self, outcome: Outcome, key: Any, read: Spot) -> Value:
+    def _member(self, outcome: Outcome, key: Any, read: Occurrence) -> Value:
         ref = outcome.value
         if not isinstance(ref, Ref):
             if isinstance(ref, (str, tuple)) and isinstance(key, int):
@@ -76,20 +76,20 @@ class Containers(Changes):
 
     # Dicts
 
-    def _entries(self, ref: Ref, key: Any = None) -> Iterator[_Entry]:
+    def _entries(self, ref: Ref, key: Any = None) -> Iterator[_DictStep]:
         node, frame = ref.node, ref.frame
         if isinstance(node, n.Comprehension) and isinstance(pair := node.element, n.Pair):
             for run in self.runs(pair, node, frame):
-                yield _Entry("set", pair.key, pair.value, pair, run.frame, run.happens)
+                yield _DictStep("set", pair.key, pair.value, pair, run.frame, run.happens)
         elif ref.kind == "dict":
             yield from _written_entries(ref)
 
         def wanted(write: Write) -> bool:
             return key is None or write.key in (key, ANY, ITEM)
 
-        for write, run, _ in self.changes(ref, wanted):
+        for write, run, _ in self.mutations(ref, wanted):
             where = write.where or (None if write.key == ITEM else write.key)
-            step = _Entry("set", where, write.value, write.node, run.frame, run.happens)
+            step = _DictStep("set", where, write.value, write.node, run.frame, run.happens)
             if write.action in _REMOVING or write.action == "update":
                 yield step._replace(action="merge" if write.merges else "remove")
             elif write.action == "set":
@@ -97,7 +97,7 @@ class Containers(Changes):
             elif write.action in ("setdefault", "augment"):
                 yield step._replace(action="augment" if write.action == "augment" else "setdefault")
 
-    def _entry(self, ref: Ref, key: Any, read: Spot) -> Value:
+    def _entry(self, ref: Ref, key: Any, read: Occurrence) -> Value:
         found = self.just(ABSENT)
         if ref.kind == "unknown":
             found = self.unknown_member(ref, key, read)
@@ -112,11 +112,11 @@ class Containers(Changes):
                 found = select(when, after.copy, found.copy)
         return self.read_at(found, *ref.trail)
 
-    def unknown_member(self, ref: Ref, key: Any, read: Spot) -> Value:
+    def unknown_member(self, ref: Ref, key: Any, read: Occurrence) -> Value:
         return self.unknown(read, ref.doubtful, (ref.identity, key))
 
-    def _after(self, entry: _Entry, key: Any, found: Value) -> Value:
-        at = Spot(entry.value or entry.site, entry.frame)
+    def _after(self, entry: _DictStep, key: Any, found: Value) -> Value:
+        at = Occurrence(entry.value or entry.site, entry.frame)
         if entry.action == "merge":
             return self.overlaid(found, self.member(self.evaluate(*at), key, at))
 
@@ -188,7 +188,7 @@ class Containers(Changes):
                 found.append(entry.key)
         return found
 
-    def look_up(self, tables: Value, keys: Value, read: Spot) -> Value:
+    def look_up(self, tables: Value, keys: Value, read: Occurrence) -> Value:
         def under(key: Outcome) -> Value:
             if not key.is_constant:
                 return then(tables, lambda table: self._under_unknown(table, key, read))
@@ -204,7 +204,7 @@ class Containers(Changes):
 
         return then(self.frozen(keys, read), under)
 
-    def _under_unknown(self, table: Outcome, key: Outcome, read: Spot) -> Value:
+    def _under_unknown(self, table: Outcome, key: Outcome, read: Occurrence) -> Value:
         whole, doubtful = {table: self.always}, key.raises_doubt or table.raises_doubt
         identity = (
             (table.value.identity, key.value.identity)
@@ -232,7 +232,7 @@ class Containers(Changes):
 
     # Lists
 
-    def items(self, value: Value, read: Spot) -> list[Item]:
+    def items(self, value: Value, read: Occurrence) -> list[Element]:
         found = []
         for outcome, when in value.items():
             own = self.once(
@@ -248,17 +248,19 @@ class Containers(Changes):
         return found
 
     def _only_if(
-        self, test: Callable[[], Condition], items: list[Item], repeats: bool = False
-    ) -> list[Item]:
+        self, test: Callable[[], Condition], items: list[Element], repeats: bool = False
+    ) -> list[Element]:
         return [
-            Item(partial(self.all_happen, test, i.is_there), i.value, i.node, i.repeats or repeats)
+            Element(
+                partial(self.all_happen, test, i.is_there), i.value, i.node, i.repeats or repeats
+            )
             for i in items
         ]
 
-    def item(self, value: Callable[[], Value], node: Node) -> Item:
-        return Item(lambda: self.always, value, node)
+    def item(self, value: Callable[[], Value], node: Node) -> Element:
+        return Element(lambda: self.always, value, node)
 
-    def _items(self, outcome: Outcome, read: Spot) -> list[Item]:
+    def _items(self, outcome: Outcome, read: Occurrence) -> list[Element]:
         ref = outcome.value
         if type(ref) is tuple:
             return [
@@ -273,7 +275,7 @@ class Containers(Changes):
                 if ref is not None and ref is not ABSENT
                 else []
             )
-        made = Spot(ref.node, ref.frame)
+        made = Occurrence(ref.node, ref.frame)
         if ref.kind == "list":
             found = self.bounded(
                 FUEL_FOR_A_LIST,
@@ -285,8 +287,8 @@ class Containers(Changes):
             found = [
                 self.gap(made, ref.doubtful)._replace(is_there=partial(self.is_true, outcome, made))
             ]
-        for write, run, in_turn in self.changes(ref):
-            at = Spot(write.value or write.node, run.frame)
+        for write, run, in_turn in self.mutations(ref):
+            at = Occurrence(write.value or write.node, run.frame)
             adds = write.action in ("append", "extend", "insert", "update")
             new = [self.gap(at)]
             if adds and write.value and (in_turn or not write.merges):
@@ -305,16 +307,16 @@ class Containers(Changes):
                 found = self._only_if(kept, found) + new
         return found
 
-    def _survives(self, happens: Callable[[], Condition], at: Spot) -> Condition:
+    def _survives(self, happens: Callable[[], Condition], at: Occurrence) -> Condition:
         return ~(happens() & self.logic.variable(at, doubtful=True))
 
-    def first_items(self, ref: Ref) -> list[Item]:
+    def first_items(self, ref: Ref) -> list[Element]:
         """Before any change to the list."""
         node, frame = ref.node, ref.frame
         if isinstance(node, n.Comprehension):
             runs = self.runs(node.element, node, frame)
             return [
-                Item(
+                Element(
                     r.happens,
                     partial(self.evaluate, node.element, r.frame),
                     node.element,
@@ -322,16 +324,16 @@ class Containers(Changes):
                 )
                 for r in runs
             ]
-        found: list[Item] = []
+        found: list[Element] = []
         for kid in node.kids:
             if isinstance(node, n.Display) and not isinstance(kid, n.Star):
                 found.append(self.item(partial(self.evaluate, kid, frame), kid))
             else:
-                at = Spot(kid.value if isinstance(kid, n.Star) else kid, frame)
+                at = Occurrence(kid.value if isinstance(kid, n.Star) else kid, frame)
                 found += self.items(self.evaluate(*at), at)
         return found
 
-    def view(self, whole: Outcome, name: str, read: Spot) -> list[Item]:
+    def view(self, whole: Outcome, name: str, read: Occurrence) -> list[Element]:
         """A mapping's `keys`, `values` or `items`."""
         found = []
         for key in self.keys({whole: self.always}):
@@ -342,11 +344,13 @@ class Containers(Changes):
             )
             there = partial(lambda value: self.present(value()), value)
             found.append(
-                self.gap(read, whole.raises_doubt) if key == ANY else Item(there, shown, read.node)
+                self.gap(read, whole.raises_doubt)
+                if key == ANY
+                else Element(there, shown, read.node)
             )
         return found
 
-    def _item_at(self, whole: Outcome, index: Any, read: Spot) -> Value:
+    def _item_at(self, whole: Outcome, index: Any, read: Occurrence) -> Value:
         items = self.items({whole: self.always}, read)
         unknown = partial(self.unknown, read, True, (whole.value.identity, index))
         if type(index) is not int:
@@ -375,7 +379,7 @@ class Containers(Changes):
                 break
         return cases(found)
 
-    def any_item(self, items: list[Item], at: Spot) -> Value:
+    def any_item(self, items: list[Element], at: Occurrence) -> Value:
         ways = self.logic.one_of(at, len(items))
         there = (
             (way & (self.always if i.repeats else i.is_there()), i)
@@ -384,7 +388,7 @@ class Containers(Changes):
         return cases((when, item.value()) for when, item in there if when) or self.unknown(at)
 
 
-def _written_entries(ref: Ref) -> Iterator[_Entry]:
+def _written_entries(ref: Ref) -> Iterator[_DictStep]:
     """Of a display, a union, a copy with keywords, or the keywords that a `**` parameter takes."""
     node, frame = ref.node, ref.frame
     parts = node.kids
@@ -400,9 +404,9 @@ def _written_entries(ref: Ref) -> Iterator[_Entry]:
         parts = [*ref.detail, *(k for k in node.arguments if isinstance(k, (n.Keyword, n.Spread)))]
     for part in parts:
         if isinstance(part, n.Pair):
-            yield _Entry("set", part.key, part.value, part, frame)
+            yield _DictStep("set", part.key, part.value, part, frame)
         elif isinstance(part, n.Keyword) and part.name != "update":
-            yield _Entry("set", part.name, part.value, part, frame)
+            yield _DictStep("set", part.name, part.value, part, frame)
         else:
             source = part.value if isinstance(part, (n.Spread, n.Keyword)) else part
-            yield _Entry("merge", None, source, part, frame)
+            yield _DictStep("merge", None, source, part, frame)

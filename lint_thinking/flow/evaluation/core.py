@@ -9,15 +9,15 @@ from math import inf
 from typing import Any, TypeVar
 
 from lint_thinking.flow.cells import Link
-from lint_thinking.flow.evaluation.conditions import Condition, Logic, TooMuchWork
-from lint_thinking.flow.evaluation.index import Index
+from lint_thinking.flow.evaluation.index import GraphIndex
+from lint_thinking.flow.evaluation.logic import Condition, Logic, TooMuchWork
 from lint_thinking.flow.evaluation.values import (
     ABSENT,
+    Element,
     Frame,
-    Item,
+    Occurrence,
     Outcome,
     Ref,
-    Spot,
     Value,
     cases,
     merged,
@@ -44,7 +44,7 @@ class Core(ABC):
     def __init__(self, graph: Graph, is_marked: Callable[[str], bool] = lambda _: False) -> None:
         """What cannot be worked out from a string that `is_marked` is doubtful, not free."""
         self.graph, self.logic, self.is_marked = graph, Logic(), is_marked
-        self.index = graph.remembered(Index)
+        self.index = graph.remembered(GraphIndex)
         self.always, self.never = self.logic.always, self.logic.never
         #: Where the bound on the work was reached.
         self.given_up: list[Node] = []
@@ -75,10 +75,10 @@ class Core(ABC):
     def evaluate(self, node: Node, frame: Frame | None = None) -> Value: ...
 
     @abstractmethod
-    def member(self, value: Value, key: Any, read: Spot) -> Value: ...
+    def member(self, value: Value, key: Any, read: Occurrence) -> Value: ...
 
     @abstractmethod
-    def items(self, value: Value, read: Spot) -> list[Item]: ...
+    def items(self, value: Value, read: Occurrence) -> list[Element]: ...
 
     @abstractmethod
     def dispatch(self, site: Node, frame: Frame | None) -> list[tuple[Link, Condition]]:
@@ -86,6 +86,13 @@ class Core(ABC):
 
     def assume(self, assumed: dict[Hashable, Value]) -> None:
         self.assumed, self._known = assumed, {}
+
+    def finish(self) -> None:
+        """Frees the remembered answers. The conditions that were handed out stay valid."""
+        self.graph.over_budget += self.given_up
+        for table in (self._known, self._failed, self._frames, self.inputs):
+            table.clear()
+        self.logic.forget_steps()
 
     def once(self, key: Hashable, work: Callable[[], T], in_a_cycle: Callable[[], T]) -> T:
         if key in self._known:
@@ -168,7 +175,7 @@ class Core(ABC):
         return self._frames.setdefault(key, Frame(function, outer, link, receiver))
 
     def round_frame(
-        self, loop: Node, extent: Node, outer: Frame | None, number: int, item: Item
+        self, loop: Node, extent: Node, outer: Frame | None, number: int, item: Element
     ) -> Frame:
         frame = self._frames.setdefault((loop, outer, number), Frame(extent, outer, loop=loop))
         frame.item = item
@@ -180,13 +187,13 @@ class Core(ABC):
         marked = isinstance(value, str) and self.is_marked(value)
         return {Outcome(value, origin, None, marked): self.always}
 
-    def unknown(self, at: Spot, doubtful: bool = False, identity: Hashable = None) -> Value:
+    def unknown(self, at: Occurrence, doubtful: bool = False, identity: Hashable = None) -> Value:
         identity = identity or at
         if identity in self.assumed:
             return self.assumed[identity]
         return self.just(Ref("unknown", at.node, at.frame, identity, doubtful), at.node)
 
-    def opaque(self, at: Spot) -> Value:
+    def opaque(self, at: Occurrence) -> Value:
         """An expression that is not worked out. The same code in one run gives the same value."""
         node, frame = at
         return self.unknown(at, self.is_in_doubt([node], frame), (node.scope, node.form, frame))
@@ -219,7 +226,7 @@ class Core(ABC):
     def present(self, value: Value) -> Condition:
         return self.where(value, lambda outcome: outcome.value is not ABSENT)
 
-    def widened(self, value: Value, at: Spot, key: Hashable = None) -> Value:
+    def widened(self, value: Value, at: Occurrence, key: Hashable = None) -> Value:
         unknowns = [outcome for outcome in value if outcome.kind == "unknown" and not outcome.site]
         if len(unknowns) <= _MOST_UNKNOWNS:
             return value

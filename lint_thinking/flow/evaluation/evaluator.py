@@ -7,13 +7,13 @@ from functools import partial
 
 from lint_thinking.flow.cells import Grade, Link, Op, Token
 from lint_thinking.flow.evaluation.builtins import Builtins
-from lint_thinking.flow.evaluation.conditions import Condition, Conjunction
+from lint_thinking.flow.evaluation.logic import Condition, Conjunction
 from lint_thinking.flow.evaluation.values import (
     ABSENT,
     Frame,
+    Occurrence,
     Outcome,
     Ref,
-    Spot,
     Value,
     cases,
     frame_around,
@@ -39,12 +39,12 @@ class Evaluator(Builtins):
         if isinstance(node, n.Const):
             plain = node.value is None or isinstance(node.value, bool)
             return self.assumed.get(node) or self.just(node.value, None if plain else node)
-        at = Spot(node, frame_around(node, frame))
+        at = Occurrence(node, frame_around(node, frame))
         return self.once(
             at, lambda: self.widened(self._work_out(at), at), partial(self.unknown, at)
         )
 
-    def _work_out(self, at: Spot) -> Value:
+    def _work_out(self, at: Occurrence) -> Value:
         node, frame = at
         match node:
             case n.Name():
@@ -130,7 +130,9 @@ class Evaluator(Builtins):
                     else self.evaluate(operands[1], frame)
                 ),
             )
-        truths = [(o, when, self.is_true(o, Spot(operands[0], frame))) for o, when in first.items()]
+        truths = [
+            (o, when, self.is_true(o, Occurrence(operands[0], frame))) for o, when in first.items()
+        ]
         kept = merged(
             (o, when & (true if node.operator == "or" else ~true)) for o, when, true in truths
         )
@@ -149,7 +151,8 @@ class Evaluator(Builtins):
         bindings = scopes.reaching(node)
         if not bindings or any(isinstance(binding, n.Alias) for binding in bindings):
             return self.read_at(
-                self.of_symbols(self.graph.symbols.of(node), Spot(node)), Spot(node, frame)
+                self.of_symbols(self.graph.symbols.of(node), Occurrence(node)),
+                Occurrence(node, frame),
             )
         home = scopes.owner(bindings[0])
         use: Node = node
@@ -157,12 +160,14 @@ class Evaluator(Builtins):
         while isinstance(home, n.Function) and use.scope is not home and use.scope in home:
             use = use.scope
         if isinstance(home, n.Module) and node.scope is not home:
-            return self.read_at(self.of_symbols(bindings, Spot(node)), Spot(node, frame))
+            return self.read_at(
+                self.of_symbols(bindings, Occurrence(node)), Occurrence(node, frame)
+            )
         found = self._bound(bindings, use, frame)
-        reads = [Spot(use, frame_around(use.parent, frame))] * (use is not node)
-        return self.read_at(found, *reads, Spot(node, frame))
+        reads = [Occurrence(use, frame_around(use.parent, frame))] * (use is not node)
+        return self.read_at(found, *reads, Occurrence(node, frame))
 
-    def of_symbols(self, symbols: Sequence[Symbol], read: Spot) -> Value:
+    def of_symbols(self, symbols: Sequence[Symbol], read: Occurrence) -> Value:
         """A definition at the top of a module or a class, as code that runs later sees it."""
         bindings = [symbol for symbol in symbols if not isinstance(symbol, Token)]
         if not bindings:
@@ -221,7 +226,7 @@ class Evaluator(Builtins):
         )
 
     def _received(self, target: Node, frame: Frame | None) -> Value:
-        parent, at = target.parent, Spot(target, frame)
+        parent, at = target.parent, Occurrence(target, frame)
         if value := assigned(target):
             return self.evaluate(value, frame)
         if isinstance(parent, (n.For, n.Clause)):
@@ -230,7 +235,7 @@ class Evaluator(Builtins):
                 current = current.outer
             if current and current.item:
                 return current.item.value()
-            return self.any_item(self.loop_items(parent, frame), Spot(parent, frame))
+            return self.any_item(self.loop_items(parent, frame), Occurrence(parent, frame))
         if isinstance(parent, n.Display) and not any(isinstance(k, n.Star) for k in parent.kids):
             whole, index = self._received(parent, frame), parent.kids.index(target)
             return then(
@@ -266,7 +271,9 @@ class Evaluator(Builtins):
             if link is None:
                 found.append((when, self._from_outside(node, None)))
             elif when := when & self._passes(link, node):
-                at = Spot(link.arguments.get(node, node), self.call_frame(function, link, None))
+                at = Occurrence(
+                    link.arguments.get(node, node), self.call_frame(function, link, None)
+                )
                 unknown = partial(self.unknown, at, self.is_suspect(node))
                 passed = self.apart(link.site, partial(self._passed, node, at.frame), unknown)
                 found.append((when, self._simplified(passed, node, link.site)))
@@ -328,14 +335,14 @@ class Evaluator(Builtins):
     def _from_outside(self, node: n.Parameter, frame: Frame | None) -> Value:
         options = [d for d in node.function.decorators if n.last_name(d) == "option"]
         known = [partial(self.evaluate, node.default)] if node.default else []
-        unknown = partial(self.unknown, Spot(node, frame))
+        unknown = partial(self.unknown, Occurrence(node, frame))
         return self.either(
             (node, frame), [unknown, *known, *self.option_values(options, node.name)]
         )
 
     def _passed(self, node: n.Parameter, frame: Frame | None) -> Value:
         assert frame and frame.link
-        link, at = frame.link, Spot(node, frame)
+        link, at = frame.link, Occurrence(node, frame)
         if argument := link.arguments.get(node):
             return self.evaluate(argument, frame.outer)
         if node.sign == "**":
@@ -359,7 +366,7 @@ class Evaluator(Builtins):
         )
         for spread in link.spreads:
             given = self.member(
-                self.evaluate(spread, frame.outer), node.name, Spot(spread, frame.outer)
+                self.evaluate(spread, frame.outer), node.name, Occurrence(spread, frame.outer)
             )
             found = then(given, partial(self._given_or, found))
         return found
@@ -373,7 +380,7 @@ class Evaluator(Builtins):
 
     # Attributes and calls
 
-    def _attribute(self, node: n.Attribute, at: Spot) -> Value:
+    def _attribute(self, node: n.Attribute, at: Occurrence) -> Value:
         if self.graph.callees(node):
             return self._returned(at)
         classes = self.graph.classes_of(node.base, Grade.TYPED)
@@ -393,7 +400,7 @@ class Evaluator(Builtins):
             at, True, (node.scope, node.form)
         )
 
-    def _call(self, call: n.Call, at: Spot) -> Value:
+    def _call(self, call: n.Call, at: Occurrence) -> Value:
         graph, frame = self.graph, at.frame
         if classes := graph.classes_called(call.callee):
             chosen = self.evaluate(call.callee, frame) if classes[1:] else self.evaluate(classes[0])
@@ -433,13 +440,13 @@ class Evaluator(Builtins):
             return self.just(Ref("dict", call, frame, tuple(call.positional[:1])), call)
         return self.just(Ref("instance", call, frame, cls), call)
 
-    def _returned(self, at: Spot) -> Value:
+    def _returned(self, at: Occurrence) -> Value:
         ways = self.dispatch(*at)
         if len(ways) > _MOST_CALLEES and isinstance(at.node, n.Call) and not at.node.receiver:
             return self.opaque(at)  # A helper that runs any callback.
         return cases((when, self._result(link, at)) for link, when in ways) or self.opaque(at)
 
-    def _result(self, link: Link, at: Spot) -> Value:
+    def _result(self, link: Link, at: Occurrence) -> Value:
         function, outer = link.function, at.frame
         if function in self.unread:
             return self.unknown(at)

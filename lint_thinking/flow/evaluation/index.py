@@ -10,7 +10,7 @@ from itertools import count
 from typing import NamedTuple
 
 from lint_thinking.flow.cells import Edge, Grade, Op
-from lint_thinking.flow.evaluation.conditions import TooMuchWork
+from lint_thinking.flow.evaluation.logic import TooMuchWork
 from lint_thinking.flow.graph import Graph
 from lint_thinking.flow.solver import forward
 from lint_thinking.flow.states import Rules, State
@@ -30,7 +30,7 @@ class Aliases(NamedTuple):
     writes: list[Write] | None
 
 
-class Index:
+class GraphIndex:
     def __init__(self, graph: Graph) -> None:
         self._graph = graph
         self.aliases, self.stores = cache(self._aliases), cache(self._stores)

@@ -8,15 +8,15 @@ from functools import partial
 
 from lint_thinking.flow.cells import Link
 from lint_thinking.flow.classes import CONSTRUCTORS
-from lint_thinking.flow.evaluation.conditions import Condition
 from lint_thinking.flow.evaluation.containers import Containers
+from lint_thinking.flow.evaluation.logic import Condition
 from lint_thinking.flow.evaluation.reach import can_follow
 from lint_thinking.flow.evaluation.values import (
     ABSENT,
     Frame,
+    Occurrence,
     Outcome,
     Ref,
-    Spot,
     Value,
     merged,
     select,
@@ -32,7 +32,7 @@ class Instances(Containers):
     """An instance whose `node` is its class is one that is made outside the project."""
 
     @abstractmethod
-    def of_symbols(self, symbols: Sequence[Symbol], read: Spot) -> Value: ...
+    def of_symbols(self, symbols: Sequence[Symbol], read: Occurrence) -> Value: ...
 
     def any_instance(self, classes: Sequence[Class]) -> Value:
         """Throughout a hierarchy, one choice says which object is meant."""
@@ -60,7 +60,7 @@ class Instances(Containers):
         """What `self` or `cls` is."""
         assert method.owner
         classes = self.graph.classes.subtypes(method.owner)
-        at = Spot(method, frame)
+        at = Occurrence(method, frame)
 
         def anyone() -> Value:
             return self.any_instance(classes) or self.just(
@@ -132,7 +132,7 @@ class Instances(Containers):
 
     # Attributes
 
-    def attribute(self, ref: Ref, key: str, read: Spot) -> Value:
+    def attribute(self, ref: Ref, key: str, read: Occurrence) -> Value:
         if ref.kind == "module":
             return self.of_symbols(self.graph.symbols.member(ref.detail, key), read)
         if ref.kind == "function":
@@ -163,14 +163,14 @@ class Instances(Containers):
 
     def _stored(self, write: Write, use: Node | None, frame: Frame | None, found: Value) -> Value:
         for run in self.runs(write.node, use, frame):
-            new = partial(self.unknown, Spot(write.node, frame))
+            new = partial(self.unknown, Occurrence(write.node, frame))
             if write.action == "set" and write.value and write.value is not write.base.parent:
                 new = partial(self.evaluate, write.value, run.frame)
             found = select(run.happens(), new, found.copy)
         return found
 
     def _at_any_time(self, ref: Ref, key: str, stores: list[Write]) -> Value:
-        unknown = partial(self.unknown, Spot(ref.node), False, (ref.identity, key))
+        unknown = partial(self.unknown, Occurrence(ref.node), False, (ref.identity, key))
         found = self.once((ref, key, "built"), partial(self._built, ref, key, None), unknown)
         line = self.graph.classes.ancestry(ref.detail)
         for write in stores:
@@ -208,7 +208,7 @@ class Instances(Containers):
         given = [
             b for bindings in declared for b in bindings[-1:] if not isinstance(b.parent, n.Declare)
         ]
-        found = self.of_symbols(given[:1], Spot(cls)) if given else self.just(ABSENT)
+        found = self.of_symbols(given[:1], Occurrence(cls)) if given else self.just(ABSENT)
         if ref.kind == "class":
             return found
         if (
@@ -300,7 +300,7 @@ class Instances(Containers):
         self, ref: Ref, call: Node, frame: Frame | None, key: str, default: Value
     ) -> Value:
         """A field of a class whose constructor is written for it, as a dataclass's is."""
-        at, classes = Spot(call, frame), self.graph.classes
+        at, classes = Occurrence(call, frame), self.graph.classes
         required = all(outcome.value is ABSENT for outcome in default)
 
         def loose(doubtful: bool = False) -> Value:
@@ -318,7 +318,7 @@ class Instances(Containers):
             return self.evaluate(argument, frame)
         found = loose() if required or classes.inherits(ref.detail, "BaseSettings") else default
         for spread in call.spreads:
-            entries = self.member(self.evaluate(spread, frame), key, Spot(spread, frame))
+            entries = self.member(self.evaluate(spread, frame), key, Occurrence(spread, frame))
             found = then(
                 entries,
                 partial(

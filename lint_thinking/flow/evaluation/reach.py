@@ -6,10 +6,17 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from typing import NamedTuple
 
-from lint_thinking.flow.evaluation.conditions import Condition
 from lint_thinking.flow.evaluation.core import FUEL_FOR_A_LIST
+from lint_thinking.flow.evaluation.logic import Condition
 from lint_thinking.flow.evaluation.truth import Truth
-from lint_thinking.flow.evaluation.values import Frame, Item, Spot, Value, cases, frame_around
+from lint_thinking.flow.evaluation.values import (
+    Element,
+    Frame,
+    Occurrence,
+    Value,
+    cases,
+    frame_around,
+)
 from lint_thinking.syntax import control
 from lint_thinking.syntax import nodes as n
 from lint_thinking.syntax.control import Guard, Loop, extent, loops_around
@@ -20,7 +27,7 @@ _FAILED_TESTS = frozenset({"KeyError", "LookupError", "IndexError", "StopIterati
 _MOST_TABLES = 8
 
 
-class Run(NamedTuple):
+class Execution(NamedTuple):
     """One time that a node may run."""
 
     frame: Frame | None
@@ -71,7 +78,7 @@ class Reach(Truth):
 
     def runs(
         self, node: Node, use: Node | None, frame: Frame | None, exits: bool = True
-    ) -> list[Run]:
+    ) -> list[Execution]:
         """The times that `node` runs before `use`, or else in a whole run of its function.
 
         Without `exits`, earlier returns are left for the caller to allow for.
@@ -90,7 +97,7 @@ class Reach(Truth):
         if loops and frame and frame.loop in loops:
             frame = frame.outer
 
-        def happens(run: Run) -> Condition:
+        def happens(run: Execution) -> Condition:
             found = self.all_hold(guards, run.frame)
             found = self.for_item(found, run.happens, run.repeats)
             if handler and found:
@@ -112,7 +119,7 @@ class Reach(Truth):
             return list(self._until_the_first(found))
         return found
 
-    def _until_the_first(self, runs: list[Run]) -> Iterator[Run]:
+    def _until_the_first(self, runs: list[Execution]) -> Iterator[Execution]:
         left = self.always
         for run in runs:
             when = run.happens() & left
@@ -121,18 +128,18 @@ class Reach(Truth):
             if not (left := left & ~when):
                 return
 
-    def _rounds(self, loops: list[Loop], frame: Frame | None) -> Iterator[Run]:
+    def _rounds(self, loops: list[Loop], frame: Frame | None) -> Iterator[Execution]:
         if not loops:
-            yield Run(frame, lambda: self.always)
+            yield Execution(frame, lambda: self.always)
             return
         loop = loops[0]
         if isinstance(loop, n.While):
             marked = self.is_in_doubt([loop.test], frame)
             entered = partial(self.logic.variable, (loop, frame), marked)
-            rounds = [Run(frame, entered, True)]
+            rounds = [Execution(frame, entered, True)]
         else:
             rounds = [
-                Run(
+                Execution(
                     self.round_frame(loop, extent(loop), frame, number, item),
                     item.is_there,
                     item.repeats,
@@ -142,12 +149,12 @@ class Reach(Truth):
         for outer in rounds:
             for inner in self._rounds(loops[1:], outer.frame):
                 both = partial(self.all_happen, outer.happens, inner.happens)
-                yield Run(inner.frame, both, outer.repeats or inner.repeats)
+                yield Execution(inner.frame, both, outer.repeats or inner.repeats)
 
-    def loop_items(self, loop: n.For | n.Clause, frame: Frame | None) -> list[Item]:
-        source = Spot(loop.source, frame)
+    def loop_items(self, loop: n.For | n.Clause, frame: Frame | None) -> list[Element]:
+        source = Occurrence(loop.source, frame)
 
-        def work() -> list[Item]:
+        def work() -> list[Element]:
             value = self.evaluate(*source)
             kinds = {(o.value.node, o.value.detail) for o in value if o.kind == "list"}
             items = self.items(value, source) if len(kinds) <= _MOST_TABLES else [self.gap(source)]
@@ -155,17 +162,19 @@ class Reach(Truth):
                 return [self.gap(source, self.is_in_doubt([loop.source], frame))]
             return items
 
-        def unknown() -> list[Item]:
+        def unknown() -> list[Element]:
             return [self.gap(source, any(map(self.is_suspect, loop.source.walk())))]
 
         return self.once(
             (source, "items"), partial(self.bounded, FUEL_FOR_A_LIST, loop, work, unknown), unknown
         )
 
-    def gap(self, at: Spot, doubtful: bool = False) -> Item:
+    def gap(self, at: Occurrence, doubtful: bool = False) -> Element:
         """Any number of unknown items."""
         value = partial(self.unknown, at, doubtful, (at, "item"))
-        return Item(partial(self.logic.variable, (at, "has items"), doubtful), value, at.node, True)
+        return Element(
+            partial(self.logic.variable, (at, "has items"), doubtful), value, at.node, True
+        )
 
     def all_happen(self, *tests: Callable[[], Condition]) -> Condition:
         return self.logic.every(test() for test in tests)

@@ -7,15 +7,15 @@ from collections.abc import Callable, Hashable
 from functools import cached_property
 from typing import Any
 
-from lint_thinking.flow.evaluation.conditions import Condition
 from lint_thinking.flow.evaluation.core import Core
+from lint_thinking.flow.evaluation.logic import Condition
 from lint_thinking.flow.evaluation.values import (
     ABSENT,
+    Element,
     Frame,
-    Item,
+    Occurrence,
     Outcome,
     Ref,
-    Spot,
     Value,
     frame_around,
     merged,
@@ -46,7 +46,7 @@ class Truth(Core):
         return merged([(Outcome(True), condition), (Outcome(False), ~condition)])
 
     def holds(self, test: Node, frame: Frame | None) -> Condition:
-        at = Spot(test, frame_around(test, frame))
+        at = Occurrence(test, frame_around(test, frame))
         if isinstance(test, n.BoolOp):
             combine = self.logic.every if test.operator == "and" else self.logic.some
             return combine(self.holds(kid, frame) for kid in test.kids)
@@ -73,7 +73,7 @@ class Truth(Core):
             return found | (undefined & self.logic.variable("undefined", doubtful=True))
         return found
 
-    def is_true(self, outcome: Outcome, at: Spot) -> Condition:
+    def is_true(self, outcome: Outcome, at: Occurrence) -> Condition:
         value = outcome.value
         if outcome.kind == "unknown":
             return self.logic.variable((value.identity, "true"), value.doubtful)
@@ -104,7 +104,7 @@ class Truth(Core):
         known = [(Outcome(text), when) for text, when in compared.items() if isinstance(text, str)]
         return merged([*known, (outcome, ~self.logic.some(when for _, when in known))])
 
-    def compare(self, name: str, lefts: Value, rights: Value, at: Spot) -> Condition:
+    def compare(self, name: str, lefts: Value, rights: Value, at: Occurrence) -> Condition:
         if name in _NEGATIONS:
             return ~self.compare(_NEGATIONS[name], lefts, rights, at)
 
@@ -114,7 +114,7 @@ class Truth(Core):
 
         return self.test_each(lefts, related)
 
-    def _related(self, name: str, left: Outcome, right: Outcome, at: Spot) -> Condition:
+    def _related(self, name: str, left: Outcome, right: Outcome, at: Occurrence) -> Condition:
         one, other = {left: self.always}, {right: self.always}
         if left.is_constant and right.is_constant:
             try:
@@ -167,7 +167,7 @@ class Truth(Core):
             )
         return self.logic.of(found.value is not ABSENT)
 
-    def _is_item(self, wanted: Outcome, item: Item, at: Spot) -> Condition:
+    def _is_item(self, wanted: Outcome, item: Element, at: Occurrence) -> Condition:
         if item.repeats and wanted.raises_doubt:
             return self.logic.variable((at, item.node), doubtful=True)
         same = self.compare("==", {wanted: self.always}, item.value(), at)
@@ -180,13 +180,13 @@ class Truth(Core):
         in_doubt = repeats and self.logic.certainly(test) is not test
         return test & is_there() if test and not in_doubt else test
 
-    def frozen(self, value: Value, at: Spot) -> Value:
+    def frozen(self, value: Value, at: Occurrence) -> Value:
         """With each list of known constants as a tuple."""
         return then(
             value, lambda o: self._as_tuple(o, at) if o.kind == "list" else {o: self.always}
         )
 
-    def _as_tuple(self, whole: Outcome, at: Spot) -> Value:
+    def _as_tuple(self, whole: Outcome, at: Occurrence) -> Value:
         found = self.just((), whole.origin)
         for item in self.items({whole: self.always}, at):
             there = item.is_there()
@@ -228,7 +228,7 @@ class Truth(Core):
         return found & ~self.equals(value, None) if outcome.kind == "unknown" else found
 
     def _matches(self, pattern: Node, given: Value, frame: Frame | None) -> Condition:
-        at = Spot(pattern, frame)
+        at = Occurrence(pattern, frame)
         if isinstance(pattern, n.CapturePattern):
             return self._matches(pattern.pattern, given, frame) if pattern.pattern else self.always
         if isinstance(pattern, n.ValuePattern):

@@ -8,7 +8,7 @@ from enum import Enum
 from typing import Any, Literal, NamedTuple
 
 from lint_thinking.flow.cells import Link
-from lint_thinking.flow.evaluation.conditions import Condition
+from lint_thinking.flow.evaluation.logic import Condition
 from lint_thinking.syntax.nodes import Node
 
 
@@ -30,7 +30,7 @@ class Frame:
     #: The object that a method runs for, when the call does not say.
     receiver: Ref | None = None
     loop: Node | None = None
-    item: Item | None = None
+    item: Element | None = None
 
     @property
     def depth(self) -> int:
@@ -43,7 +43,7 @@ def frame_around(node: Node, frame: Frame | None) -> Frame | None:
     return frame
 
 
-class Spot(NamedTuple):
+class Occurrence(NamedTuple):
     node: Node
     frame: Frame | None = None
 
@@ -59,13 +59,13 @@ class Ref(NamedTuple):
     #: An unknown that may depend on a marked value.
     doubtful: bool = False
     #: Where it has been read since it was made, which says what changes have come before.
-    trail: tuple[Spot, ...] = ()
+    trail: tuple[Occurrence, ...] = ()
 
     @property
     def identity(self) -> Hashable:
         return self.detail if self.kind == "unknown" else (self.node, self.frame, self.detail)
 
-    def via(self, *reads: Spot) -> Ref:
+    def via(self, *reads: Occurrence) -> Ref:
         trail = self.trail
         for read in reads:
             last = trail[-1] if trail else None
@@ -101,7 +101,7 @@ class Outcome(NamedTuple):
 Value = dict[Outcome, Condition]
 
 
-class Item(NamedTuple):
+class Element(NamedTuple):
     """One item of a collection. Its parts are worked out only when they are asked for."""
 
     is_there: Callable[[], Condition]

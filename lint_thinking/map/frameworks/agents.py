@@ -36,7 +36,7 @@ def find_agents(graph: Graph) -> list[Agent]:
             for made in library_calls(graph, framework.packages, kind)
         ]
         if agents:
-            _attach_stray_runs(graph, framework, agents)
+            _attach_unlinked_runs(graph, framework, agents)
             attach_hooks(graph, framework, agents)
             _attach_components(graph, framework, agents)
         found += agents
@@ -112,6 +112,8 @@ def _shares_history(graph: Graph, agent: Agent) -> bool:
     framework = agent.framework
     if framework.history_attribute:
         return any(_can_repeat(graph, agent, run) for run in agent.runs)
+    if not framework.given_history:
+        return False
     if framework.given_history[0] != "0":
         return any(given(graph, run, framework.given_history) for run in agent.runs)
     results = [State(run, framework.returned_history) for run in agent.runs]
@@ -140,10 +142,10 @@ def _can_repeat(graph: Graph, agent: Agent, run: Call) -> bool:
     )
 
 
-def _attach_stray_runs(graph: Graph, framework: Framework, agents: list[Agent]) -> None:
+def _attach_unlinked_runs(graph: Graph, framework: Framework, agents: list[Agent]) -> None:
     """A run with the framework's own keyword, on an object of which nothing is known."""
     known = {run for agent in agents for run in agent.runs}
-    marks = {framework.context, framework.given_history[0]} if framework.context else set()
+    marks = {framework.context, *framework.given_history[:1]} if framework.context else set()
     calls = (c for t in graph.program.trees for name in framework.runs for c in t.named(Call, name))
     for call in calls:
         is_unknown = call.receiver and not graph.tokens(call.receiver) and call not in known

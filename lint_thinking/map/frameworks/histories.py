@@ -17,10 +17,10 @@ from lint_thinking.map.frameworks.agents import given
 from lint_thinking.map.frameworks.hooks import NODE
 from lint_thinking.map.frameworks.wiring import results, updates
 from lint_thinking.map.history import LIST, LISTS, History, Outlets
+from lint_thinking.map.quoting import note
 from lint_thinking.map.replies import Replies
 from lint_thinking.map.routes import ApiCall, lookups
 from lint_thinking.map.routes.agents import AgentCall
-from lint_thinking.map.wording import note
 from lint_thinking.syntax import nodes as n
 from lint_thinking.syntax.fields import ITEM, called, entries_of
 from lint_thinking.syntax.nodes import Call, Node

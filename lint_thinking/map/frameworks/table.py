@@ -96,11 +96,11 @@ class Framework:
     #: The methods that run one. `__call__` stands for calling it.
     runs: tuple[str, ...]
     models: tuple[ModelClass, ...]
-    hooks: tuple[Hook, ...]
-    components: tuple[Component, ...]
-    advice: Mapping[Kind, str]
     #: Where an agent's keywords have `system` and `tools`, and fields that go to its model.
     fields: Mapping[str, tuple[Path, ...]]
+    hooks: tuple[Hook, ...] = ()
+    components: tuple[Component, ...] = ()
+    advice: Mapping[Kind, str] = field(default_factory=dict)
     #: Fields that it drops or corrects, or refuses with an error of its own.
     repaired: frozenset[str] = frozenset()
     default_models: Mapping[str, str] = field(default_factory=dict)

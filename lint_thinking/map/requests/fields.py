@@ -11,8 +11,8 @@ from lint_thinking.flow.evaluation.core import FUEL_FOR_A_LIST, FUEL_FOR_A_QUEST
 from lint_thinking.flow.evaluation.evaluator import Evaluator
 from lint_thinking.flow.evaluation.values import (
     ABSENT,
+    Occurrence,
     Outcome,
-    Spot,
     Value,
     changed,
     merged,
@@ -66,7 +66,7 @@ def given(ev: Evaluator, slots: Iterable[Slot]) -> Value:
         for key in path:
             if key == "anthropic-beta":
                 key = next((k for k in ev.keys(value) if str(k).lower() == key), key)
-            value = ev.member(changed(value, _without_sentinel), key, Spot(node))
+            value = ev.member(changed(value, _without_sentinel), key, Occurrence(node))
         found = ev.overlaid(found, changed(value, _without_sentinel))
     return found
 
@@ -76,11 +76,11 @@ def _without_sentinel(outcome: Outcome) -> Outcome:
     return outcome._replace(value=ABSENT) if omitted else outcome
 
 
-class Fields:
+class RequestFields:
     """`values` is keyed as `Request.fields` is, and holds what a `Choice` does."""
 
     def __init__(self, ev: Evaluator, call: ApiCall) -> None:
-        self._ev, self._call, self._at = ev, call, Spot(call.site)
+        self._ev, self._call, self._at = ev, call, Occurrence(call.site)
         self.values: dict[str, Value] = {}
         self._fuel = FUEL_FOR_A_QUESTION
         repaired = call.repaired(ev.graph) | guards.removed_fields(ev.graph, call.anchor)

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterator
 from functools import partial
 
-from lint_thinking.flow.evaluation.conditions import Condition
 from lint_thinking.flow.evaluation.core import FUEL_FOR_A_QUESTION
 from lint_thinking.flow.evaluation.evaluator import Evaluator
+from lint_thinking.flow.evaluation.logic import Condition
 from lint_thinking.flow.evaluation.reach import can_follow
 from lint_thinking.flow.evaluation.values import Outcome, Value
 from lint_thinking.flow.graph import Graph

@@ -7,7 +7,7 @@ from functools import partial
 
 from lint_thinking.flow.evaluation.core import FUEL_FOR_A_QUESTION
 from lint_thinking.flow.evaluation.evaluator import Evaluator
-from lint_thinking.flow.evaluation.values import Spot
+from lint_thinking.flow.evaluation.values import Occurrence
 from lint_thinking.flow.graph import Graph
 from lint_thinking.map.routes import ApiCall, lookups
 from lint_thinking.syntax import nodes as n
@@ -64,7 +64,7 @@ def _is_callers(ev: Evaluator, node: Node, key: str | None = None) -> bool:
         value = ev.evaluate(node)
         return any(
             o.kind == "unknown" and not (key and o.site)
-            for o in (ev.member(value, key, Spot(node)) if key else value)
+            for o in (ev.member(value, key, Occurrence(node)) if key else value)
         )
 
     return ev.bounded(FUEL_FOR_A_QUESTION, node, work, partial(bool, False))

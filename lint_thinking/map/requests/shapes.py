@@ -11,9 +11,9 @@ from lint_thinking.flow.evaluation.core import FUEL_FOR_A_LIST
 from lint_thinking.flow.evaluation.evaluator import Evaluator
 from lint_thinking.flow.evaluation.values import (
     ABSENT,
-    Item,
+    Element,
+    Occurrence,
     Outcome,
-    Spot,
     Value,
     changed,
     merged,
@@ -38,7 +38,7 @@ def plain(ev: Evaluator, value: Value) -> Value:
             return {outcome._replace(value=value): ev.always}
 
         if outcome.kind == "list":
-            filled = partial(ev.is_true, outcome, Spot(outcome.value.node))
+            filled = partial(ev.is_true, outcome, Occurrence(outcome.value.node))
             when = ev.bounded(FUEL_FOR_A_LIST, outcome.value.node, filled, lambda: ev.always)
             return select(
                 ev.logic.possibly(when), partial(marked, Marker.FILLED), partial(marked, ())
@@ -69,11 +69,11 @@ def _folded(
     return found
 
 
-def _if_there(ev: Evaluator, item: Item, read: Callable[[Value], Value]) -> Value:
+def _if_there(ev: Evaluator, item: Element, read: Callable[[Value], Value]) -> Value:
     return select(item.is_there(), lambda: read(item.value()), partial(ev.just, None))
 
 
-def names(ev: Evaluator, value: Value, at: Spot, key: str | None = None) -> Value:
+def names(ev: Evaluator, value: Value, at: Occurrence, key: str | None = None) -> Value:
     """A list of names, or a string of them with commas, as a set. With `key`, of objects."""
 
     def union(one: Any, other: Any) -> Any:
@@ -118,13 +118,13 @@ def turns(ev: Evaluator, messages: Value, call: Node, hide_system: bool) -> Valu
     def joined(head: tuple[Turn, ...], tail: tuple[Turn, ...]) -> tuple[Turn, ...]:
         return head + tail[head[-1:] == tail[:1] == gap :]
 
-    def of_message(item: Item, message: Outcome) -> Outcome:
+    def of_message(item: Element, message: Outcome) -> Outcome:
         turn = turn_of(ev, message, item.node)
         if turn is None or (turn.role == "system" and hide_system):
             return Outcome(gap)
         return Outcome((turn,))
 
-    def part(item: Item) -> Value:
+    def part(item: Element) -> Value:
         if item.repeats:
             return ev.just(gap)
         read = partial(_if_there, ev, item, lambda value: changed(value, partial(of_message, item)))
@@ -137,20 +137,22 @@ def turns(ev: Evaluator, messages: Value, call: Node, hide_system: bool) -> Valu
                     value=ABSENT if outcome.value is ABSENT else Marker.UNKNOWN
                 ): ev.always
             }
-        found = _folded(ev, map(part, ev.items({outcome: ev.always}, Spot(call))), (), joined, gap)
+        found = _folded(
+            ev, map(part, ev.items({outcome: ev.always}, Occurrence(call))), (), joined, gap
+        )
         return changed(found, lambda each: Outcome(each.value, None, outcome.site))
 
     return then(messages, of)
 
 
-def _text(ev: Evaluator, whole: Value, key: str, at: Spot) -> str | None:
+def _text(ev: Evaluator, whole: Value, key: str, at: Occurrence) -> str | None:
     """The member, if it is the same string on every branch."""
     values = [outcome.value for outcome in ev.member(whole, key, at)]
     return values[0] if values and isinstance(values[0], str) and len(set(values)) == 1 else None
 
 
 def turn_of(ev: Evaluator, outcome: Outcome, node: Node) -> Turn | None:
-    made, message, at = outcome.origin, {outcome: ev.always}, Spot(node)
+    made, message, at = outcome.origin, {outcome: ev.always}, Occurrence(node)
     if isinstance(made, Call) and made.name in ROLE_OF_CLASS:
         written = any(
             isinstance(part, (Const, Text)) for part in (*made.positional, *made.keywords.values())
@@ -176,14 +178,14 @@ def turn_of(ev: Evaluator, outcome: Outcome, node: Node) -> Turn | None:
     )
 
 
-def _added_tools(ev: Evaluator, message: Value, at: Spot) -> frozenset[str]:
+def _added_tools(ev: Evaluator, message: Value, at: Occurrence) -> frozenset[str]:
     blocks = ev.items(ev.member(message, "content", at), at)
     tools = [ev.member(block.value(), "tool", at) for block in blocks]
     tools += [ev.member(tool, "definition", at) for tool in tools]
     return frozenset(filter(None, (_text(ev, tool, "type", at) for tool in tools)))
 
 
-def all_deferred(ev: Evaluator, tools: Value, at: Spot) -> Value:
+def all_deferred(ev: Evaluator, tools: Value, at: Occurrence) -> Value:
     """True for a list of tools, known in full, that each have `defer_loading`."""
 
     def of(outcome: Outcome) -> Value:
@@ -195,7 +197,7 @@ def all_deferred(ev: Evaluator, tools: Value, at: Spot) -> Value:
     return then(tools, of)
 
 
-def _blocks(ev: Evaluator, content: Value, at: Spot) -> tuple[tuple[str, ...] | None, bool]:
+def _blocks(ev: Evaluator, content: Value, at: Occurrence) -> tuple[tuple[str, ...] | None, bool]:
     """The types of the blocks, and whether the program wrote them all."""
     if all(isinstance(o.value, str) or isinstance(o.origin, Text) for o in content):
         return (("text",) if any(o.value for o in content) else ()), True

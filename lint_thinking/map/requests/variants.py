@@ -8,15 +8,15 @@ from functools import cached_property, partial
 from lint_thinking.facts.request import Choice, Marker, Request
 from lint_thinking.findings import Location
 from lint_thinking.flow.cells import Grade, Link
-from lint_thinking.flow.evaluation.conditions import Condition, Conjunction
 from lint_thinking.flow.evaluation.core import FUEL_FOR_A_QUESTION
 from lint_thinking.flow.evaluation.evaluator import Evaluator
-from lint_thinking.flow.evaluation.values import Outcome, Spot, Value, merged
+from lint_thinking.flow.evaluation.logic import Condition, Conjunction
+from lint_thinking.flow.evaluation.values import Occurrence, Outcome, Value, merged
 from lint_thinking.flow.graph import Graph
 from lint_thinking.map.options import Options
 from lint_thinking.map.requests import models, vendors
 from lint_thinking.map.requests.editors import SdkCallEditor, SiteEditor
-from lint_thinking.map.requests.fields import Fields, given
+from lint_thinking.map.requests.fields import RequestFields, given
 from lint_thinking.map.requests.guards import Reached
 from lint_thinking.map.requests.later_turns import later_turns
 from lint_thinking.map.routes import ApiCall, lookups
@@ -51,6 +51,11 @@ class Variants:
         self._callers: list[tuple[Link, Condition]] = []
 
     def requests(self) -> tuple[Request, ...]:
+        found = self._for_each_model()
+        self._ev.finish()
+        return found
+
+    def _for_each_model(self) -> tuple[Request, ...]:
         ev, call, options = self._ev, self._call, self._options
         holders = lookups.sources(self._graph, call.expressions("model"))
         ev.suspects = models.near(self._graph, holders)
@@ -78,7 +83,7 @@ class Variants:
             self._written |= menu | dict.fromkeys(supposed)
         ev.topics = list(self._when.values())
         self._callers = [(k, w) for ways in ev.callers_asked.values() for k, w in ways if k and w]
-        fields, self._guards = Fields(ev, call).values, Reached(ev, call)
+        fields, self._guards = RequestFields(ev, call).values, Reached(ev, call)
         reached, self._later_turns = self._guards.when(), later_turns(ev, call)
         found = []
         for model_id in chosen:
@@ -92,7 +97,7 @@ class Variants:
 
     def _read_model(self) -> Value:
         ev, site = self._ev, self._call.site
-        unknown = partial(ev.unknown, Spot(site), True)
+        unknown = partial(ev.unknown, Occurrence(site), True)
         value = ev.bounded(
             FUEL_FOR_A_QUESTION, site, partial(given, ev, self._call.slots("model")), unknown
         )
@@ -118,7 +123,7 @@ class Variants:
                 assumed[outcome.value.identity] = merged([*supposed, (own, otherwise)])
                 for source in ev.inputs[outcome.value.identity]:
                     assumed.setdefault(
-                        source, ev.unknown(Spot(outcome.value.node), True, (source,))
+                        source, ev.unknown(Occurrence(outcome.value.node), True, (source,))
                     )
             elif isinstance(origin := outcome.origin, Const) and string_of(origin):
                 own = next(iter(ev.just(origin.value, origin)))

@@ -6,19 +6,11 @@ from collections.abc import Iterator
 from functools import cache, cached_property
 from typing import NamedTuple
 
-from lint_thinking.flow.conditions import (
-    UNKNOWN,
-    Entered,
-    Sample,
-    Trial,
-    Truth,
-    code_around,
-    every,
-    field_read,
-)
 from lint_thinking.flow.constants import literal
 from lint_thinking.flow.graph import Graph
 from lint_thinking.flow.loops import walked_by
+from lint_thinking.flow.samples import UNKNOWN, Sample, Truth, every
+from lint_thinking.flow.simulation import Entered, Simulation, code_around, field_read
 from lint_thinking.map.blocks import (
     REASONING,
     REDACTED,
@@ -46,13 +38,13 @@ _BLOCK_WORDS = (THINKING, REDACTED, TOOL_USE, REASONING)
 _FILTERS = ("filter", "filterfalse")
 
 
-class Use(NamedTuple):
+class BlockUse(NamedTuple):
     """An expression that passes on a block, or a member of it."""
 
     node: Node
     #: None for the whole block.
     member: str | None
-    #: `node`, or the call in the sieve's own code of the helper that holds it.
+    #: `node`, or the call in the switch's own code of the helper that holds it.
     top: Node
     #: True if it runs for every such block.
     certain: Truth
@@ -83,7 +75,7 @@ def is_tested(node: Node) -> bool:
     return False
 
 
-def is_removed(use: Use) -> bool:
+def is_removed(use: BlockUse) -> bool:
     return isinstance(use.node.parent, n.Call) and use.node.parent.name == "remove"
 
 
@@ -101,29 +93,30 @@ def _aliases(node: Node) -> list[str]:
 
 
 class _Shared(NamedTuple):
-    """What is known of helpers, which many sieves call."""
+    """What is known of helpers, which many switches call."""
 
     entered: Entered
-    uses: dict[Trial, list[Use]]
+    uses: dict[Simulation, list[BlockUse]]
 
 
-class Sieve:
+class TypeSwitch:
     """`code` runs once for each block, which is the value of `subject`."""
 
     def __init__(self, graph: Graph, samples: Samples, subject: Node, shared: _Shared) -> None:
         self.subject = subject
         self._graph, self._samples, self._shared = graph, samples, shared
-        self._trials: dict[str, list[Trial]] = {}
-        self._uses: dict[tuple[str, int], list[Use]] = {}
+        self._simulations: dict[str, list[Simulation]] = {}
+        self._uses: dict[tuple[str, int], list[BlockUse]] = {}
         self.code = code_around(graph, subject)
 
-    def trials(self, kind: str) -> list[Trial]:
-        if kind not in self._trials:
+    def simulations(self, kind: str) -> list[Simulation]:
+        if kind not in self._simulations:
             samples = self._samples.of(kind)
-            self._trials[kind] = [
-                Trial(self._graph, self.subject, each, self._shared.entered) for each in samples
+            self._simulations[kind] = [
+                Simulation(self._graph, self.subject, each, self._shared.entered)
+                for each in samples
             ]
-        return self._trials[kind]
+        return self._simulations[kind]
 
     @cached_property
     def source(self) -> Node | None:
@@ -151,74 +144,74 @@ class Sieve:
         ]
         return telling or [0, 1]
 
-    def uses(self, kind: str) -> list[Use]:
+    def uses(self, kind: str) -> list[BlockUse]:
         return list({use: 0 for form in self.forms for use in self._uses_in(kind, form)})
 
-    def keeping(self, kind: str) -> list[Use]:
+    def keeping(self, kind: str) -> list[BlockUse]:
         """The uses that pass on enough of a block to send it back."""
         enough = (None, *essential(kind))
         return [use for use in self.uses(kind) if use.member in enough and not is_removed(use)]
 
     def may_run(self, kind: str, node: Node) -> bool:
-        may = [trial.runs(node) is not False for trial in self.trials(kind)]
+        may = [simulation.runs(node) is not False for simulation in self.simulations(kind)]
         return may[0] if may[0] == may[1] else any(may[form] for form in self.forms)
 
-    def _uses_in(self, kind: str, form: int) -> list[Use]:
+    def _uses_in(self, kind: str, form: int) -> list[BlockUse]:
         if (kind, form) not in self._uses:
-            trial = self.trials(kind)[form]
+            simulation = self.simulations(kind)[form]
             if (call := self.predicate_of) and isinstance(self.code, n.Function):
-                result = trial.result(self.code)
+                result = simulation.result(self.code)
                 known = isinstance(result, bool | str | None)
                 passes = bool(result) == (call.name == "filter") if known else None
-                found = [] if passes is False else [Use(call, None, call, passes)]
+                found = [] if passes is False else [BlockUse(call, None, call, passes)]
             else:
-                found = list(self._find(trial))
+                found = list(self._find(simulation))
             self._uses[kind, form] = found
         return self._uses[kind, form]
 
-    def _find(self, trial: Trial) -> Iterator[Use]:
-        for node in self._mentions(trial):
-            value, parent = trial.value(node), node.parent
+    def _find(self, simulation: Simulation) -> Iterator[BlockUse]:
+        for node in self._mentions(simulation):
+            value, parent = simulation.value(node), node.parent
             if not isinstance(value, (Sample, Member)) or is_tested(node) or is_logged(node):
                 continue
-            runs = trial.runs(node)
-            if runs is False or is_target(node) or self._is_alias(trial, node):
+            runs = simulation.runs(node)
+            if runs is False or is_target(node) or self._is_alias(simulation, node):
                 continue
             call = parent.parent if isinstance(parent, n.Keyword) else parent
             call = called(parent) or call if isinstance(parent, n.Attribute) else call
-            if isinstance(value, Sample) and (helpers := trial.enter(call)):
+            if isinstance(value, Sample) and (helpers := simulation.enter(call)):
                 for helper in helpers:
                     if helper not in self._shared.uses:
                         self._shared.uses[helper] = list(self._find(helper))
                     for use in self._shared.uses[helper]:
                         yield use._replace(top=call, certain=every([runs, use.certain]))
             elif isinstance(value, Member) or not self._is_read(node):
-                yield Use(node, str(value) if isinstance(value, Member) else None, node, runs)
+                yield BlockUse(node, str(value) if isinstance(value, Member) else None, node, runs)
 
-    def _mentions(self, trial: Trial) -> list[Node]:
+    def _mentions(self, simulation: Simulation) -> list[Node]:
         """The expressions that are the block or a member of it, in source order."""
-        code = trial.code
-        parts = (x for given in trial.given for x in given.walk())
+        code = simulation.code
+        parts = (x for given in simulation.given for x in given.walk())
         names = list({x.name: 0 for x in parts if isinstance(x, (n.Name, n.Bind, n.Parameter))})
         found: set[Node] = set()
         for name in names:
             for use in code.named(n.Name, name):
                 start: Node = use
-                while trial.value(start) is UNKNOWN and (outer := _read_around(start)):
+                while simulation.value(start) is UNKNOWN and (outer := _read_around(start)):
                     start = outer
-                if isinstance(trial.value(start), (Sample, Member)):
-                    found.add(node := self._outermost(trial, start))
+                if isinstance(simulation.value(start), (Sample, Member)):
+                    found.add(node := self._outermost(simulation, start))
                     names += [x for x in _aliases(node) if x not in names]
         return sorted(found, key=lambda node: node.order)
 
-    def _outermost(self, trial: Trial, node: Node) -> Node:
+    def _outermost(self, simulation: Simulation, node: Node) -> Node:
         """The largest expression around `node` that is the block in another form, or a member."""
         while True:
             outer = called(node.parent) or node.parent
             if not isinstance(outer, (n.Attribute, n.Index, n.Call)) or is_target(outer):
                 return node
             is_helper = self._graph.callees(outer) and not field_read(self._graph, outer)
-            if is_helper or not isinstance(trial.value(outer), (Sample, Member)):
+            if is_helper or not isinstance(simulation.value(outer), (Sample, Member)):
                 return node
             node = outer
 
@@ -233,7 +226,7 @@ class Sieve:
         by_any_key = read.key == ANY and not is_target(outer)
         return not by_any_key and read.key not in ("__dict__", "root")
 
-    def _is_alias(self, trial: Trial, node: Node) -> bool:
+    def _is_alias(self, simulation: Simulation, node: Node) -> bool:
         """Whether it only goes into a variable whose uses are followed in their turn."""
         while isinstance(node.parent, (n.IfExp, n.BoolOp)):
             node = node.parent
@@ -244,36 +237,39 @@ class Sieve:
         reads = [edge.target for edge in self._graph.outgoing.get(target, ())]
         return isinstance(statement, n.Assign) and all(
             isinstance(read, n.Name)
-            and read in trial.code
-            and (isinstance(trial.value(read), (Sample, Member)) or trial.runs(read) is False)
+            and read in simulation.code
+            and (
+                isinstance(simulation.value(read), (Sample, Member))
+                or simulation.runs(read) is False
+            )
             for read in reads
             if isinstance(read, Node)
         )
 
 
-class Sieves:
+class TypeSwitches:
     def __init__(self, graph: Graph) -> None:
         self._graph = graph
         self.samples = Samples(graph)
-        self._made: dict[object, Sieve] = {}
+        self._made: dict[object, TypeSwitch] = {}
         self._shared = _Shared({}, {})
         self._subjects: dict[Node, Node] = {}
 
-    def of(self, item: Node) -> Sieve:
-        """The sieve whose block an expression is, through any aliases."""
+    def of(self, item: Node) -> TypeSwitch:
+        """The switch whose block an expression is, through any aliases."""
         if item not in self._subjects:
             self._subjects[item] = self._origin(item)
         subject = self._subjects[item]
         key: object = subject
         if not isinstance(subject, (n.Bind, n.Parameter)):
-            # One sieve for an expression that is repeated, whichever is asked about first.
+            # One switch for an expression that is repeated, whichever is asked about first.
             code = code_around(self._graph, subject)
             key = code, subject.form
             if key not in self._made:
                 alike = (x for x in code.find(type(subject)) if x.label == subject.label)
                 subject = next((x for x in alike if x.form == subject.form), subject)
         if key not in self._made:
-            self._made[key] = Sieve(self._graph, self.samples, subject, self._shared)
+            self._made[key] = TypeSwitch(self._graph, self.samples, subject, self._shared)
         return self._made[key]
 
     def _origin(self, item: Node) -> Node:
@@ -285,7 +281,9 @@ class Sieves:
             names = [x for x in value.find(n.Name) if self._graph.scopes.reaching(x)]
             sample = self.samples.of(TEXT)[0]
             same = (
-                x for x in names if isinstance(Trial(self._graph, x, sample).value(value), Sample)
+                x
+                for x in names
+                if isinstance(Simulation(self._graph, x, sample).value(value), Sample)
             )
             if (earlier := next(same, None)) is None:
                 break
@@ -293,7 +291,7 @@ class Sieves:
         return item
 
     @cached_property
-    def all(self) -> list[Sieve]:
+    def all(self) -> list[TypeSwitch]:
         """Those that test a block's type, themselves or in a helper, in source order."""
         graph = self._graph
         found = {
@@ -302,24 +300,24 @@ class Sieves:
         level = list(found)
         for _ in range(2):
             level = [s for inner in level for s in self._handing(inner) if s not in found]
-            for sieve in level:
-                if isinstance(sieve.code, n.Function) and sieve.code.only_forwards:
-                    level += (s for s in self._handing(sieve) if s not in level)
+            for switch in level:
+                if isinstance(switch.code, n.Function) and switch.code.only_forwards:
+                    level += (s for s in self._handing(switch) if s not in level)
             found.update(dict.fromkeys(level, 0))
-        return sorted(found, key=lambda sieve: sieve.subject.position)
+        return sorted(found, key=lambda switch: switch.subject.position)
 
-    def _handing(self, helper: Sieve) -> list[Sieve]:
+    def _handing(self, helper: TypeSwitch) -> list[TypeSwitch]:
         subject = helper.subject
         links = self._graph.callers(helper.code) if isinstance(subject, n.Parameter) else ()
         given = (link.arguments.get(subject) for link in links if isinstance(subject, n.Parameter))
         return [s for s in dict.fromkeys(self.of(g) for g in given if g) if s is not helper]
 
-    def around(self, helper: Sieve) -> list[Sieve]:
+    def around(self, helper: TypeSwitch) -> list[TypeSwitch]:
         """Those that hand their block to this one."""
-        return [sieve for sieve in self._handing(helper) if sieve in self._listed]
+        return [switch for switch in self._handing(helper) if switch in self._listed]
 
     @cached_property
-    def _listed(self) -> set[Sieve]:
+    def _listed(self) -> set[TypeSwitch]:
         return set(self.all)
 
     def _tested(self, module: Node) -> Iterator[Node]:
@@ -356,9 +354,9 @@ class Sieves:
 
     def _has_block_word(self, scope: n.Scope) -> bool:
         """Written out, or in a constant that something is compared with."""
-        trial = Trial(self._graph, scope.body, None)
+        simulation = Simulation(self._graph, scope.body, None)
         sides = [test.right for test in scope.own(n.Compare)]
         sides += [pattern.value for pattern in scope.own(n.ValuePattern)]
-        values = map(trial.value, (*sides, *scope.own(n.Const)))
+        values = map(simulation.value, (*sides, *scope.own(n.Const)))
         listed = (v if isinstance(v, (tuple, dict)) else [v] for v in values)
         return any(word in _BLOCK_WORDS for words in listed for word in words)

@@ -55,7 +55,7 @@ def empties(write: Write) -> bool:
     return write.action == "clear" or (write.action == "cut" and whole and from_start)
 
 
-class Births:
+class Beginnings:
     def __init__(self, history: History) -> None:
         self._history, self._graph = history, history.graph
         self._homes = {home.cell for home in history.homes}
@@ -89,7 +89,7 @@ class Births:
         )
 
     def _calls_that_always_begin(self, scope: n.Scope) -> list[Node]:
-        """A birth spares code, so it is carried to callers only on proof."""
+        """A beginning spares code, so it is carried to callers only on proof."""
         flow = self._graph.scopes.flow(scope)
         lasting = [node for node in self._own[scope] if self._outlives(node)]
         if not lasting or flow.exit in flow.after([flow.entry], set(map(flow.step_of, lasting))):
@@ -100,16 +100,20 @@ class Births:
         )
         return [site for site in sites if not _is_default(site) and not self.carries_on(site)]
 
-    def _outlives(self, birth: Node) -> bool:
+    def _outlives(self, beginning: Node) -> bool:
         """A new list or object in a local variable does nothing to the caller's conversation."""
         scopes = self._graph.scopes
-        if isinstance(birth, n.Bind):
-            return scopes.owner(birth) is not birth.scope
-        made = self._graph.classes_of(birth) if isinstance(birth, n.Call) else []
-        target = birth.parent.kids[0] if isinstance(birth.parent, n.Assign) else None
-        if not made or not isinstance(target, n.Bind) or scopes.owner(target) is not birth.scope:
+        if isinstance(beginning, n.Bind):
+            return scopes.owner(beginning) is not beginning.scope
+        made = self._graph.classes_of(beginning) if isinstance(beginning, n.Call) else []
+        target = beginning.parent.kids[0] if isinstance(beginning.parent, n.Assign) else None
+        if (
+            not made
+            or not isinstance(target, n.Bind)
+            or scopes.owner(target) is not beginning.scope
+        ):
             return True
-        return any(r.value and r.value.form == target.form for r in birth.scope.own(n.Return))
+        return any(r.value and r.value.form == target.form for r in beginning.scope.own(n.Return))
 
     def _only_runs(self, site: Node, function: n.Scope) -> bool:
         """A call through a table of commands, or of a callback, may run another of them."""
@@ -174,7 +178,11 @@ class Births:
         return edge.node.scope.name in CONSTRUCTORS or self._is_fresh(value, home)
 
     def _is_fresh(self, value: Node, at: State) -> bool:
-        """Whether none of the messages so far can be in it."""
+        """Whether none of the messages so far can be in it.
+
+        self.turns = [summary]  # Fresh.
+        self.turns = [summary, *self.turns[-4:]]  # Not fresh.
+        """
         if isinstance(value, n.Call) and len(at.path) > 1:
             given = (*value.positional, *value.keywords.values())
             if self._graph.classes_called(value.callee):

@@ -6,13 +6,13 @@ import json
 from dataclasses import astuple, dataclass, field
 from typing import Any
 
-from lint_thinking.facts.outline import Build, Outline, Place
+from lint_thinking.facts.outline import Build, NamedPlace, Outline
 from lint_thinking.findings import Fix, Location, Problem, Related, Replacement
 from lint_thinking.project.marks import Mark
 
 
 @dataclass(frozen=True)
-class Spot:
+class Diagnostic:
     """A rule's problem, with what is needed to suppress it or to know it again."""
 
     code: str
@@ -44,15 +44,15 @@ class Failure:
 
 
 @dataclass
-class Examination:
-    spots: list[Spot] = field(default_factory=list)
+class ProjectResult:
+    diagnostics: list[Diagnostic] = field(default_factory=list)
     #: The comments that could be suppressions.
     comments: list[Related] = field(default_factory=list)
     requests: int = 0
     conversations: int = 0
     unresolved: list[Related] = field(default_factory=list)
     bounds: list[str] = field(default_factory=list)
-    #: An examination with failures is never stored.
+    #: A result with failures is never stored.
     failures: list[Failure] = field(default_factory=list)
     outlines: list[Outline] = field(default_factory=list)
     lone_requests: list[Related] = field(default_factory=list)
@@ -63,11 +63,13 @@ class Examination:
         return json.dumps(astuple(self)).encode()
 
     @classmethod
-    def decode(cls, data: bytes) -> Examination:
-        spots, comments, requests, conversations, unresolved, bounds, _, *later = json.loads(data)
+    def decode(cls, data: bytes) -> ProjectResult:
+        diagnostics, comments, requests, conversations, unresolved, bounds, _, *later = json.loads(
+            data
+        )
         outlines, lone_requests, notes = later
         return cls(
-            [_spot(*spot) for spot in spots],
+            [_diagnostic(*diagnostic) for diagnostic in diagnostics],
             _related(comments),
             requests,
             conversations,
@@ -80,11 +82,13 @@ class Examination:
         )
 
 
-def _spot(
+def _diagnostic(
     code: str, problem: Any, mark: Any, first: int, last: int, marks: Any, *lists: Any
-) -> Spot:
+) -> Diagnostic:
     causes = tuple(Mark(*each) for each in marks)
-    return Spot(code, _problem(*problem), Mark(*mark), first, last, causes, *map(tuple, lists))
+    return Diagnostic(
+        code, _problem(*problem), Mark(*mark), first, last, causes, *map(tuple, lists)
+    )
 
 
 def _related(rows: Any) -> list[Related]:
@@ -93,11 +97,13 @@ def _related(rows: Any) -> list[Related]:
 
 def _outline(homes: Any, requests: Any, replays: bool, *rest: Any) -> Outline:
     def builds(rows: Any) -> tuple[Build, ...]:
-        return tuple(Build(Place(Location(*at), name), cadence) for (at, name), cadence in rows)
+        return tuple(
+            Build(NamedPlace(Location(*at), name), cadence) for (at, name), cadence in rows
+        )
 
     evidence, system, tools, guesses, stops = rest
     return Outline(
-        tuple(Place(Location(*at), name) for at, name in homes),
+        tuple(NamedPlace(Location(*at), name) for at, name in homes),
         tuple(Location(*at) for at in requests),
         replays,
         tuple(_related(evidence)),

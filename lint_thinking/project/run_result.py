@@ -21,16 +21,16 @@ from lint_thinking.findings import (
     SuggestedFix,
 )
 from lint_thinking.project.documents import Document
-from lint_thinking.project.examination import Failure, Spot
 from lint_thinking.project.files import relative
+from lint_thinking.project.project_result import Diagnostic, Failure
 from lint_thinking.settings import Settings
 
 #: A rule, and a location with an absolute path.
-Place = tuple[str, Location]
+RulePlace = tuple[str, Location]
 
 
 @dataclass(frozen=True, eq=False)
-class Origin:
+class SourceRoot:
     """The files that locations refer to. A log of requests has no documents, so none is shown."""
 
     root: Path
@@ -71,20 +71,20 @@ class Origin:
 class Item:
     """One finding, with the way back to its source."""
 
-    spot: Spot
-    origin: Origin
+    diagnostic: Diagnostic
+    origin: SourceRoot
 
     @property
     def problem(self) -> Problem:
-        return self.spot.problem
+        return self.diagnostic.problem
 
     @cached_property
     def file(self) -> str:
         return self.origin.file(self.problem.at.path)
 
     @property
-    def place(self) -> Place:
-        return self.spot.code, replace(self.problem.at, path=self.file)
+    def place(self) -> RulePlace:
+        return self.diagnostic.code, replace(self.problem.at, path=self.file)
 
     @property
     def document(self) -> Document:
@@ -105,11 +105,11 @@ class Item:
 
     @property
     def order(self) -> tuple[str, Location, str, str]:
-        return self.finding.path, self.problem.at, self.spot.code, self.problem.message
+        return self.finding.path, self.problem.at, self.diagnostic.code, self.problem.message
 
     @cached_property
     def finding(self) -> Finding:
-        problem, at, rule = self.problem, self.problem.at, all_rules()[self.spot.code]
+        problem, at, rule = self.problem, self.problem.at, all_rules()[self.diagnostic.code]
         cell, line = self.document.place(at.line)
         fix = None
         if problem.fix and not self.document.notebook:
@@ -136,18 +136,18 @@ class Item:
 
 
 @dataclass
-class Outcome:
+class RunResult:
     items: list[Item] = field(default_factory=list)
     held_back: list[Item] = field(default_factory=list)
     #: Shown or not, and as the checks graded them. Code that is still there has not moved.
     everything: list[Item] = field(default_factory=list)
-    origins: list[Origin] = field(default_factory=list)
+    origins: list[SourceRoot] = field(default_factory=list)
     requests: int = 0
     #: None where they are not counted.
     conversations: int | None = 0
     unresolved: list[RelatedPlace] = field(default_factory=list)
-    outlines: list[tuple[Outline, Origin]] = field(default_factory=list)
-    lone_requests: list[tuple[Related, Origin]] = field(default_factory=list)
+    outlines: list[tuple[Outline, SourceRoot]] = field(default_factory=list)
+    lone_requests: list[tuple[Related, SourceRoot]] = field(default_factory=list)
     bounds: list[str] = field(default_factory=list)
     #: A file that plainly uses Claude, from each project that shows no request.
     unseen: list[str] = field(default_factory=list)

@@ -14,7 +14,11 @@ _COMPACTION_OPTION = re.compile("^compact[-_]20")
 
 
 def is_stripped_after(context: Context, parts: Trace, node: Node, climbs: int = 2) -> bool:
-    """Whether thinking is taken out of the history after a node, before the next request."""
+    """Whether thinking is taken out of the history after a node, before the next request.
+
+    del turns[:-10]
+    turns[:] = without_thinking(turns)
+    """
     graph, scope = context.graph, node.scope
     strippers = [
         each.node

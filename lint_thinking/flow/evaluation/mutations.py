@@ -7,9 +7,9 @@ from functools import partial
 from typing import NamedTuple
 
 from lint_thinking.flow.cells import Link
-from lint_thinking.flow.evaluation.conditions import Condition, TooMuchWork
-from lint_thinking.flow.evaluation.reach import Reach, Run, can_follow
-from lint_thinking.flow.evaluation.values import Frame, Outcome, Ref, Spot, Value, changed
+from lint_thinking.flow.evaluation.logic import Condition, TooMuchWork
+from lint_thinking.flow.evaluation.reach import Execution, Reach, can_follow
+from lint_thinking.flow.evaluation.values import Frame, Occurrence, Outcome, Ref, Value, changed
 from lint_thinking.syntax.control import extent, loops_around
 from lint_thinking.syntax.fields import Write, read_of
 from lint_thinking.syntax.nodes import Attribute, Const, Dict, Function, Node, Return
@@ -17,15 +17,15 @@ from lint_thinking.syntax.nodes import Attribute, Const, Dict, Function, Node, R
 _DEEPEST_HELPER = 3
 
 
-class Change(NamedTuple):
+class Mutation(NamedTuple):
     write: Write
-    run: Run
+    run: Execution
     #: It is made on the way to the read, rather than at some earlier time.
     in_turn: bool = True
 
 
-class Changes(Reach):
-    def read_at(self, value: Value, *reads: Spot) -> Value:
+class Mutations(Reach):
+    def read_at(self, value: Value, *reads: Occurrence) -> Value:
         """Notes the reads on each object that they can tell something about."""
 
         def note(outcome: Outcome) -> Outcome:
@@ -39,8 +39,10 @@ class Changes(Reach):
 
         return changed(value, note)
 
-    def changes(self, ref: Ref, wanted: Callable[[Write], bool] = lambda _: True) -> list[Change]:
-        found: list[tuple[tuple[int, ...], Change]] = []
+    def mutations(
+        self, ref: Ref, wanted: Callable[[Write], bool] = lambda _: True
+    ) -> list[Mutation]:
+        found: list[tuple[tuple[int, ...], Mutation]] = []
         writes = self.index.aliases(ref.node).writes
         if writes is None and ref.kind != "unknown":
             raise TooMuchWork
@@ -50,16 +52,16 @@ class Changes(Reach):
                 happens = partial(
                     self.all_happen, run.happens, partial(self._hits, write, run, ref)
                 )
-                found.append((order, Change(write, run._replace(happens=happens))))
+                found.append((order, Mutation(write, run._replace(happens=happens))))
             if self._may_have_run(ref, write, bool(placed)):
                 earlier = partial(self.logic.variable, (write.node.scope, "ran"))
                 for run in self.runs(write.node, None, None):
                     both = partial(self.all_happen, earlier, run.happens)
                     order = (-1 if placed else len(ref.trail), write.node.order)
-                    found.append((order, Change(write, Run(run.frame, both, True), False)))
-        return [change for _, change in sorted(found, key=lambda each: each[0])]
+                    found.append((order, Mutation(write, Execution(run.frame, both, True), False)))
+        return [mutation for _, mutation in sorted(found, key=lambda each: each[0])]
 
-    def _hits(self, write: Write, run: Run, ref: Ref) -> Condition:
+    def _hits(self, write: Write, run: Execution, ref: Ref) -> Condition:
         """The graph takes the members of a dict for each other when their keys are computed."""
 
         def misses(outcome: Outcome) -> bool:
@@ -72,7 +74,9 @@ class Changes(Reach):
         targets = self.evaluate(write.base, run.frame)
         return self.logic.of(not targets or not all(map(misses, targets)))
 
-    def _placed(self, ref: Ref, node: Node, depth: int) -> Iterator[tuple[tuple[int, ...], Run]]:
+    def _placed(
+        self, ref: Ref, node: Node, depth: int
+    ) -> Iterator[tuple[tuple[int, ...], Execution]]:
         scope = node.scope
         reads = [(rank, read) for rank, read in enumerate(ref.trail) if read.node.scope is scope]
         for rank, (read, frame) in reads:
@@ -96,7 +100,7 @@ class Changes(Reach):
                             happens = partial(self.all_happen, call.happens, chosen, run.happens)
                             yield (
                                 (*order, *inner),
-                                Run(run.frame, happens, call.repeats or run.repeats),
+                                Execution(run.frame, happens, call.repeats or run.repeats),
                             )
 
     def is_called(self, link: Link, frame: Frame | None) -> Condition:
@@ -109,7 +113,11 @@ class Changes(Reach):
         return kept or not isinstance(ref.node.scope, Function)
 
     def _may_have_run(self, ref: Ref, write: Write, in_turn: bool) -> bool:
-        """Whether the write can be left over from an earlier round or call."""
+        """Whether the write can be left over from an earlier round or call.
+
+        send(messages)
+        messages.append(reply)  # In a loop, the next `send` sees it.
+        """
         scope, made = write.node.scope, ref.node
         if ref.kind == "unknown" or (in_turn and ref.kind == "dict"):
             return False
@@ -143,7 +151,9 @@ def _alike(one: Ref, other: Ref) -> bool:
     )
 
 
-def _ordered(rank: int, node: Node, runs: list[Run]) -> Iterator[tuple[tuple[int, ...], Run]]:
+def _ordered(
+    rank: int, node: Node, runs: list[Execution]
+) -> Iterator[tuple[tuple[int, ...], Execution]]:
     """Writes in one loop take turns, round by round."""
     loops = loops_around(node) if len(runs) > 1 else []
     start = loops[-1].order if loops else node.order

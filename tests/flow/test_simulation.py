@@ -5,8 +5,9 @@ from textwrap import dedent, indent
 import pytest
 
 from lint_thinking.flow.build import build_graph
-from lint_thinking.flow.conditions import Sample, runs
 from lint_thinking.flow.program import Program
+from lint_thinking.flow.samples import Sample
+from lint_thinking.flow.simulation import runs
 from lint_thinking.syntax.nodes import Bind, Call
 from lint_thinking.syntax.parse import summarize
 from lint_thinking.syntax.tree import Tree

@@ -50,28 +50,28 @@ def _leaves_a_choice(guard: Node, node: Node) -> bool:
     return any(isinstance(jump, kinds) for jump in exits_of(guard))
 
 
-class Choice(NamedTuple):
+class Decision(NamedTuple):
     code: Node
     tests: list[Node]
     #: One way gives nothing at all.
     withholds: bool = False
 
 
-def choices(graph: Graph, node: Node, sends: list[Node]) -> Iterator[Choice]:
+def choices(graph: Graph, node: Node, sends: list[Node]) -> Iterator[Decision]:
     if isinstance(node, n.IfExp) and not _is_presence(node.test, node):
-        yield Choice(node, [node.test], is_empty(node.body) or is_empty(node.otherwise))
+        yield Decision(node, [node.test], is_empty(node.body) or is_empty(node.otherwise))
     elif isinstance(node, n.Comprehension):
-        yield Choice(node, node.conditions)
+        yield Decision(node, node.conditions)
     elif isinstance(node, n.Name) and len(bindings := graph.scopes.reaching(node)) > 1:
         values = {value.form if (value := assigned(b)) else b for b in bindings}
         own = (b for b in bindings if isinstance(b, n.Bind) and b.scope is node.scope)
         for each in own if len(values) > 1 else ():  # Working it out again is no choice.
-            yield Choice(each.statement, deciding(each, [node]), is_empty(assigned(each)))
+            yield Decision(each.statement, deciding(each, [node]), is_empty(assigned(each)))
     exit = node.parent
     if isinstance(exit, n.Yield) or (
         isinstance(exit, n.Return) and len(node.scope.own(n.Return)) > 1
     ):
-        yield Choice(exit, deciding(exit, []), is_empty(node))
+        yield Decision(exit, deciding(exit, []), is_empty(node))
     for edge in graph.outgoing.get(node, ()):
         if edge.mutates and edge.op is not Op.MAP and isinstance(edge.target, n.Name):
             # A loop's variable is a part of something that was there before the tests around it.
@@ -80,10 +80,10 @@ def choices(graph: Graph, node: Node, sends: list[Node]) -> Iterator[Choice]:
             ]
             users = (*made, *sends)
             tests = deciding(edge.node, [user for user in users if user.scope is node.scope])
-            yield Choice(edge.node.statement, tests, edge.key in ("tools", "system"))
+            yield Decision(edge.node.statement, tests, edge.key in ("tools", "system"))
 
 
-def overriding(graph: Graph, node: Node) -> Iterator[Choice]:
+def overriding(graph: Graph, node: Node) -> Iterator[Decision]:
     """`request.override(tools=...)`, which a hook may do for some requests only."""
     call = node.parent.parent
     if isinstance(node.parent, n.Keyword) and n.last_name(call) == "override":
@@ -91,4 +91,4 @@ def overriding(graph: Graph, node: Node) -> Iterator[Choice]:
         for site in sites:  # A helper may do it always, and be called only at times.
             sites += (link.site for link in graph.callers(site.scope) if link.site not in sites)
         tests = [t for site in sites for t in conditions(site) if not _is_presence(t, node)]
-        yield Choice(node.parent, tests, is_empty(node))
+        yield Decision(node.parent, tests, is_empty(node))

@@ -42,6 +42,7 @@ class Logic:
         self.always, self.never = Condition(self, inf, None), Condition(self, inf, None)
         #: Steps left before `TooMuchWork`.
         self.fuel: float = inf
+        self.satisfiable: dict[frozenset[Condition], bool] = {}
         self._variables: dict[Hashable, Condition] = {}
         self._doubtful: set[float] = set()
         self._nodes: dict[tuple[float, Condition, Condition], Condition] = {}
@@ -56,6 +57,11 @@ class Logic:
             if doubtful:
                 self._doubtful.add(level)
         return found
+
+    def forget_steps(self) -> None:
+        """No more conditions may be built after this."""
+        for table in (self._nodes, self._chosen, self._certain, self._variables):
+            table.clear()
 
     def of(self, truth: object) -> Condition:
         return self.always if truth else self.never
@@ -114,11 +120,12 @@ class Logic:
         return ~self.certainly(~condition)
 
     def choose(self, test: Condition, yes: Condition, no: Condition) -> Condition:
-        if test is self.always or yes is no:
+        always, never = self.always, self.never
+        if test is always or yes is no:
             return yes
-        if test is self.never:
+        if test is never:
             return no
-        if yes is self.always and no is self.never:
+        if yes is always and no is never:
             return test
         found = self._chosen.get(key := (test, yes, no))
         if found is None:
@@ -154,16 +161,21 @@ class Conjunction:
         return Conjunction(self.parts | other.parts)
 
     def __bool__(self) -> bool:
-        work, seen = [self.parts], set()
-        while work:
+        logic = next(iter(self.parts)).logic
+        if self.parts not in logic.satisfiable:
+            logic.satisfiable[self.parts] = self._search(logic.never)
+        return logic.satisfiable[self.parts]
+
+    def _search(self, never: Condition) -> bool:
+        work = [self.parts]
+        seen: set[frozenset[Condition]] = set()
+        while work and len(seen) <= _MOST_TRIES:
             parts = work.pop()
-            if parts not in seen and all(parts):
+            if never not in parts and parts not in seen:
                 seen.add(parts)
-                level = min(part.level for part in parts)
+                level = min([part.level for part in parts])
                 if level == inf:
                     return True
-                work.append(frozenset(p.low if p.level == level else p for p in parts))
-                work.append(frozenset(p.high if p.level == level else p for p in parts))
-                if len(seen) > _MOST_TRIES:
-                    break
+                work.append(frozenset([p.low if p.level == level else p for p in parts]))
+                work.append(frozenset([p.high if p.level == level else p for p in parts]))
         return False

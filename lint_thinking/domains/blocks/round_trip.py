@@ -27,7 +27,7 @@ from lint_thinking.map.replies import (
 )
 from lint_thinking.map.routes import ApiCall
 from lint_thinking.map.routes.call import calls_by_scope
-from lint_thinking.map.sieves import Sieve
+from lint_thinking.map.type_switches import TypeSwitch
 from lint_thinking.syntax import nodes as n
 from lint_thinking.syntax.fields import ANY, ITEM, entries_of, is_target
 from lint_thinking.syntax.nodes import Node
@@ -45,11 +45,11 @@ _OTHER_WIRE_WORDS = (
 )  # fmt: skip
 
 
-class Scene:
+class RoundTrip:
     def __init__(
         self, graph: Graph, calls: dict[ApiCall, tuple[Request, ...]], replies: Replies
     ) -> None:
-        self.graph, self.replies, self.sieves = graph, replies, replies.sieves
+        self.graph, self.replies, self.switches = graph, replies, replies.switches
         self.all_calls = calls
         self.calls = [call for call, requests in calls.items() if requests]
         self.built: list[Built] = list(built_blocks(graph))
@@ -99,9 +99,9 @@ class Scene:
     def _ways(self) -> dict[ApiCall, set[tuple[Cell, Path]]]:
         """For each request, where the blocks that it sends have been, as they are sent."""
         ways: dict[ApiCall, set[tuple[Cell, Path]]] = {call: set() for call in self.calls}
-        losing = [sieve for sieve in self.sieves.all if _may_lose_thinking(sieve)]
+        losing = [switch for switch in self.switches.all if _may_lose_thinking(switch)]
         for kind in (THINKING, REDACTED, TOOL_USE):
-            uses = (use for sieve in losing for use in sieve.uses(kind))
+            uses = (use for switch in losing for use in switch.uses(kind))
             passed = (use.node for use in uses if use.member is None)
             made = (block.node for block in self.built if block.kind in (kind, COPIED))
             starts = [State(node, (), BLOCK) for node in (*passed, *made)]
@@ -163,7 +163,7 @@ class Scene:
             if not inside or edge.op is Op.PASS or edge.receives or is_stored:
                 return None
             near = after.path[-1:] in _LISTED and len(after.path) <= 2 and edge.key != ANY
-            return after if near and not self.replies.strays(edge, after) else None
+            return after if near and not self.replies.is_spurious(edge, after) else None
 
         steps = forward(self.graph, starts, Rules(by_value=True, step=step)).steps
         stores = (
@@ -309,9 +309,9 @@ def _is_key(word: Node) -> bool:
     return word is around.key if isinstance(around, n.Pair) else n.last_name(around) == "setdefault"
 
 
-def _may_lose_thinking(sieve: Sieve) -> bool:
-    kept = {bool(sieve.keeping(kind)) for kind in (THINKING, EMPTY, REDACTED)}
-    return len(kept) > 1 or (kept == {False} and all(map(sieve.keeping, (TEXT, TOOL_USE))))
+def _may_lose_thinking(switch: TypeSwitch) -> bool:
+    kept = {bool(switch.keeping(kind)) for kind in (THINKING, EMPTY, REDACTED)}
+    return len(kept) > 1 or (kept == {False} and all(map(switch.keeping, (TEXT, TOOL_USE))))
 
 
 def _is_put_away(edge: Edge, after: State) -> bool:

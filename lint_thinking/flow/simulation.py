@@ -1,31 +1,38 @@
-"""Can this code run when that value looks like a given sample? Yes, no, or None for unknown."""
+"""Can this code run when that value looks like a given sample? Yes, no, or None for unknown.
+
+if block.type == "thinking":  # No, when `block` is a sample of a redacted block.
+    kept.append(block)
+"""
 
 from __future__ import annotations
 
-import operator
-from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, replace
-from typing import Any
+from dataclasses import replace
 
 from lint_thinking.flow.cells import Cell, Grade, Op, Place
 from lint_thinking.flow.graph import Graph
+from lint_thinking.flow.samples import (
+    UNKNOWN,
+    Sample,
+    Truth,
+    as_value,
+    compared,
+    every,
+    field_of,
+    has_field,
+    joined,
+    negated,
+    some,
+)
 from lint_thinking.syntax import nodes as n
 from lint_thinking.syntax.control import Guard, extent, guards, leaves, loops_around
 from lint_thinking.syntax.fields import ANY, Read, read_of
 from lint_thinking.syntax.nodes import Node
 from lint_thinking.syntax.scopes import assigned
 
-Truth = bool | None
-#: The trials of functions that were called, which trials can share.
-Entered = dict[tuple[object, ...], "Trial"]
-UNKNOWN: Any = object()
+#: The simulations of functions that were called, which simulations can share.
+Entered = dict[tuple[object, ...], "Simulation"]
 
 _DEEPEST_CALL = 3
-_COMPARISONS: dict[str, Callable[[Any, Any], object]] = {
-    "==": operator.eq, "is": operator.eq, "!=": operator.ne, "is not": operator.ne,
-    "<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge,
-    "in": lambda a, b: a in b, "not in": lambda a, b: a not in b,
-}  # fmt: skip
 _TEXT_METHODS = frozenset(
     {"lower", "upper", "casefold", "strip", "lstrip", "rstrip", "startswith", "endswith"}
 )
@@ -36,45 +43,15 @@ _BUILTINS = {"str": str, "int": int, "float": float, "bool": bool, "bytes": byte
 _SEQUENCES = frozenset({"list", "tuple", "List", "Sequence"})
 
 
-@dataclass(frozen=True, eq=False)
-class Sample:
-    """A made-up object. A field is a scalar, a tuple or a sample; one left out is unknown."""
-
-    fields: Mapping[str, object]
-    #: The classes that it counts as an instance of.
-    class_names: frozenset[str] = frozenset()
-    #: The fields that it is known not to have.
-    lacks: frozenset[str] = frozenset()
-    #: Whether it is a dict rather than an object with attributes.
-    is_mapping: Truth = None
-
-
 def runs(
     graph: Graph, node: Node, subject: Node, sample: Sample, within: Node | None = None
 ) -> Truth:
     """Only guards inside `within` count: by default, inside the loop that binds `subject`."""
-    return Trial(graph, subject, sample).runs(node, within)
+    return Simulation(graph, subject, sample).runs(node, within)
 
 
 def holds(graph: Graph, test: Node, subject: Node, sample: Sample) -> Truth:
-    return Trial(graph, subject, sample).holds(test)
-
-
-def every(truths: Iterable[Truth]) -> Truth:
-    result: Truth = True
-    for truth in truths:
-        if truth is False:
-            return False
-        result = result and truth
-    return result
-
-
-def some(truths: Iterable[Truth]) -> Truth:
-    return negated(every(map(negated, truths)))
-
-
-def negated(truth: Truth) -> Truth:
-    return None if truth is None else not truth
+    return Simulation(graph, subject, sample).holds(test)
 
 
 def field_read(graph: Graph, node: Node) -> Read | None:
@@ -105,7 +82,7 @@ def code_around(graph: Graph, subject: Node) -> Node:
     return extent(counted[0]) if counted else subject.scope
 
 
-class Trial:
+class Simulation:
     """Evaluates one function's expressions, given that `subject` has the value `sample`."""
 
     def __init__(
@@ -131,9 +108,9 @@ class Trial:
         if not isinstance(node, (n.Name, n.Bind, n.Parameter)):
             self._assumed.append((node, value))
 
-    def enter(self, call: Node) -> list[Trial]:
-        """A trial for each function that a call runs, with the arguments that it is given."""
-        trials = []
+    def enter(self, call: Node) -> list[Simulation]:
+        """A simulation for each function that a call runs, with the arguments that it is given."""
+        simulations = []
         receiver = call.receiver if isinstance(call, n.Call) else getattr(call, "base", None)
         for link in self.graph.callees(call) if self._depth < _DEEPEST_CALL else ():
             given = dict(link.arguments)
@@ -148,18 +125,18 @@ class Trial:
             if not given or link.deferred:
                 continue
             if len(known) < len(values) or key not in self._entered:
-                trial = Trial(self.graph, *next(iter(values.items())), self._entered)
+                simulation = Simulation(self.graph, *next(iter(values.items())), self._entered)
                 if link.function.only_forwards and link.function not in self._forwarders:
-                    trial._depth = self._depth
-                    trial._forwarders = (*self._forwarders, link.function)
+                    simulation._depth = self._depth
+                    simulation._forwarders = (*self._forwarders, link.function)
                 else:
-                    trial._depth = self._depth + 1
+                    simulation._depth = self._depth + 1
                 for parameter, value in values.items():
-                    trial.assume(parameter, value)
-                key += (id(trial),) * (len(known) < len(values))
-                self._entered[key] = trial
-            trials.append(self._entered[key])
-        return trials
+                    simulation.assume(parameter, value)
+                key += (id(simulation),) * (len(known) < len(values))
+                self._entered[key] = simulation
+            simulations.append(self._entered[key])
+        return simulations
 
     # Control
 
@@ -216,19 +193,19 @@ class Trial:
         if isinstance(pattern, n.OrPattern):
             return some(self._fits(kid, value) for kid in pattern.kids)
         if isinstance(pattern, n.ValuePattern):
-            return _compared("==", value, self.value(pattern.value))
+            return compared("==", value, self.value(pattern.value))
         if isinstance(pattern, n.ClassPattern):
             parts = [(each.name, each.value) for each in pattern.keywords]
             kind = self._is_instance(value, pattern.cls)
         elif isinstance(pattern, n.MappingPattern) and isinstance(value, Sample):
             parts = [(n.string_of(pair.key) or ANY, pair.value) for pair in pattern.pairs]
-            kind = every(_has(value, key) for key, _ in parts)
+            kind = every(has_field(value, key) for key, _ in parts)
         elif isinstance(pattern, n.SequencePattern) and isinstance(value, tuple):
             fit = map(self._fits, pattern.kids, value)
             return every(fit) if len(value) == len(pattern.kids) else None
         else:
             return None if value is UNKNOWN else False
-        return every([kind, *(self._fits(part, _field(value, key)) for key, part in parts)])
+        return every([kind, *(self._fits(part, field_of(value, key)) for key, part in parts)])
 
     # Values
 
@@ -256,9 +233,7 @@ class Trial:
             return UNKNOWN
         returns = [r for r in function.own(n.Return) if self.runs(r, function) is not False]
         values = [self.value(r.value) if r.value else None for r in returns]
-        self._values[function] = _joined(
-            values + [None] * (self.passes(function.body) is not False)
-        )
+        self._values[function] = joined(values + [None] * (self.passes(function.body) is not False))
         return self._values[function]
 
     def _is_same(self, one: Node, other: Node) -> bool:
@@ -277,15 +252,15 @@ class Trial:
         if isinstance(node, n.Walrus):
             return self.value(node.value)
         if isinstance(node, n.Compare):
-            return _known(_compared(node.operator, self.value(node.left), self.value(node.right)))
+            return as_value(compared(node.operator, self.value(node.left), self.value(node.right)))
         if isinstance(node, n.Not):
-            return _known(self.holds(node))
+            return as_value(self.holds(node))
         if isinstance(node, n.BoolOp):
             return self._either(node)
         if isinstance(node, n.IfExp):
             test = self.holds(node.test)
             ways = [node.body] * (test is not False) + [node.otherwise] * (test is not True)
-            return _joined(map(self.value, ways))
+            return joined(map(self.value, ways))
         if isinstance(node, (n.Display, n.Dict, n.Binary)):
             return self._collection(node)
         if read := field_read(self.graph, node):
@@ -296,7 +271,7 @@ class Trial:
         for operand in node.kids[:-1]:
             truth = self.holds(operand)
             if truth is None:
-                return _known(self.holds(node))
+                return as_value(self.holds(node))
             if truth == (node.operator == "or"):
                 return self.value(operand)
         return self.value(node.kids[-1])
@@ -332,7 +307,7 @@ class Trial:
             ways = [(b, self.runs(b, _shared(b, use))) for b in bindings]
             last_sure = max((i for i, (_, sure) in enumerate(ways) if sure), default=0)
             bindings = [b for b, sure in ways[last_sure:] if sure is not False]
-        value = _joined(map(self.value, bindings))
+        value = joined(map(self.value, bindings))
         changed = isinstance(value, (tuple, dict)) and any(map(self._is_changed, bindings))
         return UNKNOWN if changed else value
 
@@ -377,8 +352,8 @@ class Trial:
         return UNKNOWN
 
     def _returned(self, call: Node) -> object:
-        trials = self.enter(call) if len(self.graph.callees(call)) < 4 else []
-        return _joined(t.result(t.code) for t in trials if isinstance(t.code, n.Function))
+        simulations = self.enter(call) if len(self.graph.callees(call)) < 4 else []
+        return joined(t.result(t.code) for t in simulations if isinstance(t.code, n.Function))
 
     def _call(self, call: n.Call) -> object:
         name, given = call.name, [self.value(each) for each in call.positional]
@@ -390,11 +365,11 @@ class Trial:
             return ""
         first = receiver if isinstance(receiver, Sample) or not given else given[-1]
         if name == "isinstance" and len(given) == 2:
-            return _known(self._is_instance(given[0], call.positional[1]))
+            return as_value(self._is_instance(given[0], call.positional[1]))
         if name == "hasattr" and len(given) == 2 and isinstance(sample := given[0], Sample):
             if sample.is_mapping is not None and given[1] in _DUMPS:
                 return not sample.is_mapping
-            return _known(given[1] == "get" if sample.is_mapping else _has(sample, given[1]))
+            return as_value(given[1] == "get" if sample.is_mapping else has_field(sample, given[1]))
         if name in _DUMPS and isinstance(first, Sample):
             return replace(first, is_mapping=True)
         if name in _COPIES and isinstance(first, (Sample, tuple)):
@@ -446,7 +421,7 @@ class Trial:
                 if given is None and (ancestor.bases or not annotation):
                     given = assigned(binding)
                 value = self.value(given) if given else UNKNOWN
-                return _compared("==", expected, value) if isinstance(value, str) else None
+                return compared("==", expected, value) if isinstance(value, str) else None
         return None if self.graph.classes.has(cls, key) or not sample.class_names else False
 
 
@@ -462,43 +437,3 @@ def _shared(one: Node, other: Node) -> Node | None:
 
 def _flat(values: list[object]) -> list[object]:
     return [item for value in values for item in (value if isinstance(value, tuple) else [value])]
-
-
-def _known(truth: Truth) -> object:
-    return UNKNOWN if truth is None else truth
-
-
-def _joined(values: Iterable[object]) -> object:
-    first, *others = [*values] or [UNKNOWN]
-    for other in others:
-        if isinstance(first, Sample) and isinstance(other, Sample) and first.fields is other.fields:
-            first = (
-                first if first.is_mapping == other.is_mapping else replace(first, is_mapping=None)
-            )
-        elif other != first:
-            return UNKNOWN
-    return first
-
-
-def _field(value: object, key: str) -> object:
-    return value.fields.get(key, UNKNOWN) if isinstance(value, Sample) else UNKNOWN
-
-
-def _has(sample: Sample, key: object) -> Truth:
-    return True if key in sample.fields else False if key in sample.lacks else None
-
-
-def _compared(sign: str, left: object, right: object) -> Truth:
-    if left is UNKNOWN or right is UNKNOWN or sign not in _COMPARISONS:
-        return None
-    if sign.endswith("in") and isinstance(right, Sample):
-        found = _has(right, left) if isinstance(left, str) else None
-        return found if sign == "in" else negated(found)
-    if isinstance(right, tuple) and UNKNOWN in right and left not in right:
-        return None
-    if isinstance(left, Sample) and isinstance(right, Sample):
-        return None
-    try:
-        return bool(_COMPARISONS[sign](left, right))
-    except TypeError:
-        return None

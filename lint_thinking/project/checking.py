@@ -13,21 +13,21 @@ from lint_thinking.facts import Facts
 from lint_thinking.findings import Location, Problem, Related
 from lint_thinking.map.names import check_names
 from lint_thinking.map.options import Options
-from lint_thinking.project.examination import Examination, Failure, Spot
-from lint_thinking.project.faults import describe
+from lint_thinking.project.internal_errors import describe
 from lint_thinking.project.marks import Mark, mark_of
+from lint_thinking.project.project_result import Diagnostic, Failure, ProjectResult
 from lint_thinking.project.sources import ProjectSources
 from lint_thinking.project.suppressions import could_suppress, may_name_a_rule
 from lint_thinking.syntax.tree import Tree
 
 
-def examine(
+def check_project(
     sources: ProjectSources,
     options: Options,
     uses_the_api: bool,
     names_exist: bool = True,
     is_partial: bool = True,
-) -> Examination:
+) -> ProjectResult:
     """`is_partial` says that only some files are named, so what each finding depends on matters."""
     failures: list[Failure] = []
     facts = Facts()
@@ -50,21 +50,28 @@ def examine(
     trees = {tree.path: tree for tree in sources.trees(sorted(wanted))}
     finders = facts.inputs if is_partial else []
     inputs_of = cache(lambda at: {path for files in finders for path in files(at)})
-    spots = [_spot(code, problem, trees, sources, inputs_of) for code, problem in problems]
-    spots = [_with_model_sources(spot, facts) for spot in spots] if options.target_models else spots
-    spots += [
-        Spot("THK001", unreadable(path, *why), Mark(path)) for path, why in sources.refusals.items()
+    diagnostics = [
+        _diagnostic(code, problem, trees, sources, inputs_of) for code, problem in problems
+    ]
+    diagnostics = (
+        [_with_model_sources(diagnostic, facts) for diagnostic in diagnostics]
+        if options.target_models
+        else diagnostics
+    )
+    diagnostics += [
+        Diagnostic("THK001", unreadable(path, *why), Mark(path))
+        for path, why in sources.refusals.items()
     ]
     failures += [Failure(*failure) for failure in sorted((*facts.failures, *sources.failures))]
     notes += (
         f"Not checked: the cell at {path}:{line}, which is not valid Python ({reason})."
         for (path, line), reason in sorted(sources.lost_cells.items())
     )
-    return Examination(
-        spots,
+    return ProjectResult(
+        diagnostics,
         [Related(*c) for tree in trees.values() for c in tree.comments() if could_suppress(c[1])],
         len({request.at for request in facts.requests}),
-        facts.conversations,
+        facts.understood,
         facts.unresolved,
         facts.bounds,
         failures,
@@ -109,13 +116,15 @@ def _check(rule: Rule, facts: Facts, failures: list[Failure]) -> list[Problem]:
 
 
 def _file_by_file(facts: Facts) -> Iterator[tuple[str, Facts]]:
-    changes = [change for history in facts.histories for change in history.changes]
+    changes = [change for history in facts.conversations for change in history.changes]
     everything: list[Any] = [*facts.requests, *changes, *facts.filters, *facts.handlings]
     for path in sorted({fact.at.path for fact in everything}):
         part = replace(
             facts,
             requests=_within(path, facts.requests),
-            histories=[replace(h, changes=(*_within(path, h.changes),)) for h in facts.histories],
+            conversations=[
+                replace(h, changes=(*_within(path, h.changes),)) for h in facts.conversations
+            ],
             filters=_within(path, facts.filters),
             handlings=_within(path, facts.handlings),
         )
@@ -126,13 +135,13 @@ def _within(path: str, facts: Iterable[Any]) -> list[Any]:
     return [fact for fact in facts if fact.at.path == path]
 
 
-def _spot(
+def _diagnostic(
     code: str,
     problem: Problem,
     trees: Mapping[str, Tree],
     sources: ProjectSources,
     inputs_of: Callable[[Location], set[str]],
-) -> Spot:
+) -> Diagnostic:
     def mark(at: Location) -> Mark:
         scope = trees[at.path].enclosing_name(at.line, at.column)
         return mark_of(sources.documents[at.path].lines, at, scope)
@@ -142,10 +151,10 @@ def _spot(
     places = (at, *problem.causes, *problem.requests)
     inputs = sorted({path for each in places for path in (each.path, *inputs_of(each))})
     marks = tuple(map(mark, problem.causes))
-    return Spot(code, problem, mark(at), lines[0], lines[-1], marks, tuple(inputs))
+    return Diagnostic(code, problem, mark(at), lines[0], lines[-1], marks, tuple(inputs))
 
 
-def _with_model_sources(spot: Spot, facts: Facts) -> Spot:
-    places = {*spot.problem.requests, *(related.at for related in spot.problem.related)}
+def _with_model_sources(diagnostic: Diagnostic, facts: Facts) -> Diagnostic:
+    places = {*diagnostic.problem.requests, *(related.at for related in diagnostic.problem.related)}
     found = (each for r in facts.requests if r.at in places for each in r.model_sources)
-    return replace(spot, model_sources=tuple(dict.fromkeys(found)))
+    return replace(diagnostic, model_sources=tuple(dict.fromkeys(found)))
