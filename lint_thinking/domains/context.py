@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import cached_property
 
 from lint_thinking.flow.graph import Graph
 from lint_thinking.flow.trace import Trace
 from lint_thinking.map.history import History
 from lint_thinking.map.replies import Replies, ThinkingFilter
 from lint_thinking.map.timing import Timing
-from lint_thinking.syntax.nodes import Function
+from lint_thinking.syntax.nodes import Function, Node
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,6 +24,12 @@ class Context:
     #: The functions that only serve other vendors.
     other_vendors: set[Function]
 
-    @property
+    @cached_property
     def thinking_filters(self) -> list[ThinkingFilter]:
-        return self.replies.thinking_filters if self.history.replays else []
+        """`options.pop("thinking")` is none: it takes a setting from what holds the messages."""
+        found = self.replies.thinking_filters if self.history.replays else []
+        return [each for each in found if not self._holds_the_messages(each.source)]
+
+    def _holds_the_messages(self, node: Node | None) -> bool:
+        states = self.parts.by_cell.get(node, ()) if node else ()
+        return any(state.path[:1] == ("messages",) for state in states)

@@ -211,7 +211,7 @@ class Conversations:
         for history in own:
             for cell in history.origins.by_cell.keys() | history.way.by_cell.keys():
                 passing[cell].append(history)
-        for entry in entries(self._graph, self.sent.values()):
+        for entry in entries(self._graph, self.sent):
             node = node_of(entry.cell)
             if isinstance(node, Parameter) and node.function.owner in served:
                 continue  # A method of the project's own provider that nothing happens to call.

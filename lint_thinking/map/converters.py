@@ -22,7 +22,9 @@ from lint_thinking.syntax.nodes import (
     Named,
     Node,
     Scope,
+    Slice,
 )
+from lint_thinking.syntax.scopes import assigned
 
 
 def link_converters(graph: Graph, traces: Iterable[Trace]) -> bool:
@@ -55,7 +57,7 @@ def _made_at(graph: Graph, output: Node) -> Node | None:
     if isinstance(output, Attribute) and isinstance(output.base, Name):
         bindings = graph.scopes.reaching(output.base)
         return next((b for b in bindings if b.scope is output.scope and made_here(graph, b)), None)
-    return output if isinstance(output, Bind) else None
+    return output if isinstance(output, Bind) and not isinstance(assigned(output), Slice) else None
 
 
 def _message_loops(graph: Graph, function: Scope) -> Iterator[tuple[For, Node]]:

@@ -169,14 +169,20 @@ class History:
         return self.held.leading_to([*self._ends, *self.homes])
 
     @cached_property
+    def _kept_in(self) -> list[State]:
+        """`options["messages"] = ...` changes `**options`, and not the list that a caller holds."""
+        own = (h for h in self.homes if self.stores or getattr(h.cell, "sign", "") != "**")
+        return [*own, *self.outlets.kept]
+
+    @cached_property
     def rewrites(self) -> Trace:
         """From where it is kept back to there."""
-        return self.held.leading_to([*self.homes, *self.outlets.kept])
+        return self.held.leading_to(self._kept_in)
 
     @cached_property
     def origins(self) -> Trace:
         """All that is put where it is kept."""
-        return backward(self.graph, [*self.homes, *self.outlets.kept], LISTS)
+        return backward(self.graph, self._kept_in, LISTS)
 
     def holds(self, cell: Cell) -> bool:
         """Whether it is the list of messages, a copy or a part of it."""

@@ -50,6 +50,9 @@ class Timing:
             or any(isinstance(h.cell, Place) for h in history.homes)
         )
         self._gate_sites = {edge.node for edge in history.gates}
+        self._requests = {call.site for call in history.calls}
+        given = (home.cell for home in history.homes if history.foreign)
+        self._entries = {each.function for each in given if isinstance(each, n.Parameter)}
         self._is_open = False
         self._reachable: dict[tuple[Node, tuple[Node, ...]], set[Node]] = {}
         #: By scope, the calls that send the history and those that add a reply to it.
@@ -62,6 +65,8 @@ class Timing:
     def callers(self, function: n.Scope) -> list[Link]:
         """The calls that serve this conversation, of a function that may serve others too."""
         links = self._graph.callers(function)
+        if function in self._entries:  # A wrapper of the SDK is not called by its own requests.
+            links = [link for link in links if link.site not in self._requests]
         if function in self._history.carriers:
             return [link for link in links if link.site in self._gate_sites]
         return list(links)

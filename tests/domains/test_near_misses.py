@@ -198,3 +198,24 @@ def test_a_validator_is_part_of_construction():
                 self.turns.append(assistant(ask(self.turns, system=self.config.system)))
     """
     assert kinds(source) == []
+
+
+def test_the_middle_that_a_summary_is_made_from_is_not_kept():
+    source = """
+        class Chat:
+            def __init__(self):
+                self.turns = []
+
+            def compact(self):
+                recent, middle = self.turns[-4:], self.turns[1:-4]
+                words = [len(turn) for turn in middle]
+                for turn in middle:
+                    words.append(turn["role"])
+                self.turns = [self.turns[0], user(" ".join(words))] + recent
+
+            def run(self):
+                while True:
+                    self.compact()
+                    self.turns.append(assistant(ask(self.turns)))
+    """
+    assert kinds(source) == ["deleted"]

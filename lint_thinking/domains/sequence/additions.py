@@ -38,13 +38,10 @@ def added_to_copies(history: History) -> Iterator[tuple[Node, Node, bool]]:
         message, target = edge.source, edge.target
         if not isinstance(message, Node) or not isinstance(target, Node) or edge.node in filled:
             continue
-        if (
-            edge in history.stores
-            or history.held.has(message, ())
-            or history.origins.has(target)
-            or history.is_lasting(target)
-            or history.origins.changes_show(target, LIST)
-        ):
+        if edge in history.stores or history.held.has(message, ()):
+            continue
+        is_kept = history.origins.has(target) or history.origins.changes_show(target, LIST)
+        if is_kept or history.is_lasting(target):
             continue
         if (edge.mutates and way.has(target, LIST)) or (edge.mutates and history.holds(target)):
             write = next(iter(writes_through(target)), None)

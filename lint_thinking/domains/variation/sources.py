@@ -6,11 +6,13 @@ from collections import defaultdict
 from functools import cached_property
 
 from lint_thinking.domains.context import Context
+from lint_thinking.domains.sequence.contents import marks_cache
 from lint_thinking.domains.variation.causes import Cause, use_of
 from lint_thinking.domains.variation.volatile import FILE, volatile_source
 from lint_thinking.flow.cells import Cell, Edge, Op, Place, node_of
 from lint_thinking.flow.solver import backward
 from lint_thinking.flow.states import EXACT, State
+from lint_thinking.map.history import LIST
 from lint_thinking.map.messages import written_role
 from lint_thinking.map.once import empty_before
 from lint_thinking.map.timing import Late
@@ -54,7 +56,11 @@ class ChangingSources:
             or (what == _REPLY and use.itself)
         ):
             return None
-        if isinstance(node, n.Call) and node.name != "len" and node.scope not in self._timing.sends:
+        if (
+            isinstance(node, n.Call)
+            and node.name not in ("len", "sum")
+            and node.scope not in self._timing.sends
+        ):
             doubt = _ONLY_TESTED if use.tested else None
         if self._history.agent and any(empty_before(node)):
             doubt = doubt or _FALLBACK
@@ -107,6 +113,8 @@ class ChangingSources:
             is_stored = history.stores and call.scope in timing.stores
             return _REPLY if is_stored and self._replies.content.has(call) else None
         measured, test = call.argument(0), call.parent
+        if call.name == "sum" and self._counts_turns(measured):
+            return "a count of what the history holds"
         if call.name != "len" or not isinstance(measured, (n.Name, n.Attribute)):
             return volatile_source(self._graph, call)
         if isinstance(test, n.Compare) and n.integer_of(test.right) in (0, 1):
@@ -122,6 +130,14 @@ class ChangingSources:
         if history.holds(measured):
             return "the length of the history"
         return f"the length of `{measured.name}`" if self._grows_each_round(measured) else None
+
+    def _counts_turns(self, items: Node | None) -> bool:
+        """`sum(m["role"] == "assistant" for m in messages)`, but not of cache markers."""
+        if not isinstance(items, n.Comprehension) or marks_cache(self._graph, items.walk()):
+            return False
+        source = items.clauses[0].source
+        is_sent = any(trace.has(source, LIST) for trace in self._history.sent)
+        return self._history.holds(source) or is_sent or self._history.way.has(source)
 
     def _grows_each_round(self, measured: Node) -> bool:
         """A local list that is made before a sending loop, and added to in it."""

@@ -291,7 +291,9 @@ class Evaluator(Builtins):
         )
         return list(zip(links, self.logic.one_of(function, len(links)), strict=True))
 
-    def _simplified(self, value: Value, what: Hashable, site: Node) -> Value:
+    def _simplified(
+        self, value: Value, what: Hashable, site: Node, most: int = _MOST_TIES
+    ) -> Value:
         """Of a value from all over the program, keeps the outcomes but not all their ties."""
         logic, point = self.logic, (what, site)
         doubt = (
@@ -299,7 +301,7 @@ class Evaluator(Builtins):
             if self.topics and site in self.untied and len(value) > 1
             else self.always
         )
-        if doubt is self.always and not logic.is_larger(value.values(), _MOST_TIES):
+        if doubt is self.always and not logic.is_larger(value.values(), most):
             return value
         if not self.topics:
             self.untied.add(site)
@@ -395,7 +397,8 @@ class Evaluator(Builtins):
         bases = self.evaluate(node.base, at.frame)
         found = self.widened(then(bases, read), at)
         if len(bases) > _MOST_OBJECTS:
-            found = self._simplified(found, at, node)
+            # A table of models as objects: it takes a few ties for each to say which one is meant.
+            found = self._simplified(found, at, node, _MOST_TIES + 4 * len(bases))
         return {o: when for o, when in found.items() if o.value is not ABSENT} or self.unknown(
             at, True, (node.scope, node.form)
         )

@@ -76,6 +76,17 @@ class Reached:
             for test in tests
         )
 
+    def is_refused(self, value: Node, model: Condition) -> bool:
+        """`if self.always_thinks: raise ...`, and only then the value is set."""
+        ev = self._ev
+        exits = (g for g in control.guards(value) if isinstance(g.node, n.If))
+        checks = [guard for guard in exits if guard.node.find(n.Raise)]
+
+        def passes() -> bool:
+            return bool(model & ev.all_hold(checks, None, raising=True))
+
+        return bool(checks) and not ev.bounded(FUEL_FOR_A_QUESTION, value, passes, lambda: True)
+
     def _runs(self, node: Node, depth: int) -> Condition:
         """Of the callers' tests, only those on the model and on what they pass count."""
         ev, logic, scope = self._ev, self._ev.logic, node.scope

@@ -154,6 +154,8 @@ class Variants:
                 if when and outcome.value is not Marker.UNKNOWN and not anothers:
                     if model_id and site and self._guards.is_left_open(site, own):
                         continue
+                    if model_id and site and self._guards.is_refused(site, own):
+                        continue
                     found.append(
                         Choice(
                             outcome.value,
