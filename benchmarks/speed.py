@@ -1,15 +1,16 @@
 """Times lint-thinking beside flake8 and ruff on two cores, and measures how it scales.
 
-    python benchmarks/speed.py [--runs N] [packages] [commit] [scaling]
+    python benchmarks/speed.py [--runs N] [packages] [commit] [scaling] [labelled]
 
-Times are median wall times. Memory is the peak sum over all of a command's processes, sampled
-in a run of its own. Run it on a quiet machine: flake8 takes minutes on the largest package.
+Times are median wall times. Memory is the peak sum over all of a command's processes.
+Run it on a quiet machine: flake8 takes minutes on the largest package.
 """
 
 from __future__ import annotations
 
 import argparse
 import compileall
+import csv
 import os
 import platform
 import shutil
@@ -18,8 +19,10 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from itertools import count
 from pathlib import Path
 from statistics import median
@@ -37,8 +40,10 @@ PACKAGES = {
     "seedagent==1.3.1": (1 / 1.5, None),
     "sympy==1.13.3": (30, None),  # No Claude code.
 }
-COMMIT_PACKAGE, COMMIT_TARGET = "seedagent==1.3.1", 1 / 3
+#: The same, when one file is edited and named. The second has about 50,000 lines.
+COMMITS = {"seedagent==1.3.1": 1 / 3, "hermit-agent==0.2.5": 1 / 4}
 MOST_GROWTH = 12
+MOST_MEGABYTES = 500
 
 US = [str(Path(sys.executable).with_name("lint-thinking")), "--isolated", "--quiet"]
 
@@ -48,31 +53,37 @@ class Cost:
     seconds: float
     megabytes: float
 
+    def __str__(self) -> str:
+        return f"{self.seconds:.2f} s, {self.megabytes:.0f} MB"
+
+
+def peak_megabytes(process: subprocess.Popen) -> float:
+    peak = 0
+    while process.returncode is None:
+        with suppress(psutil.Error):
+            parent = psutil.Process(process.pid)
+            family = [parent, *parent.children(recursive=True)]
+            peak = max(peak, sum(member.memory_info().rss for member in family))
+        time.sleep(0.04)
+    return peak / 1e6
+
 
 def measure(
     command: list[str], folder: Path, runs: int, prepare: Callable[[], object] = lambda: None
 ) -> Cost:
-    """The run that samples memory comes first, and warms the disk."""
-
-    def start() -> psutil.Popen:
-        return psutil.Popen(command, cwd=folder, stdout=subprocess.DEVNULL)
-
-    prepare()
-    process, peak = start(), 0
-    while process.poll() is None:
-        with suppress(psutil.Error):
-            family = [process, *process.children(recursive=True)]
-            peak = max(peak, sum(member.memory_info().rss for member in family))
-        time.sleep(0.01)
-    times = []
+    times, peaks = [], []
     for _ in range(runs):
         prepare()
-        begun = time.perf_counter()
-        status = subprocess.run(command, cwd=folder, stdout=subprocess.DEVNULL).returncode
-        times.append(time.perf_counter() - begun)
+        with ThreadPoolExecutor(1) as sampler:
+            begun = time.perf_counter()
+            process = subprocess.Popen(command, cwd=folder, stdout=subprocess.DEVNULL)
+            peak = sampler.submit(peak_megabytes, process)
+            status = process.wait()
+            times.append(time.perf_counter() - begun)
+        peaks.append(peak.result())
         if status not in (0, 1):
             sys.exit(f"{' '.join(command)} failed in {folder} with status {status}")
-    return Cost(median(times), peak / 1e6)
+    return Cost(median(times), max(peaks))
 
 
 def warmed(folder: Path, scratch: Path) -> list[str]:
@@ -100,7 +111,7 @@ def comparison(work: str, ours: Cost, flake8: Cost, ruff: Cost, target: float) -
     speed = flake8.seconds / ours.seconds
     return [
         work,
-        *(f"{cost.seconds:.2f} s, {cost.megabytes:.0f} MB" for cost in (ours, flake8, ruff)),
+        *map(str, (ours, flake8, ruff)),
         against(ruff.seconds / ours.seconds),
         against(speed),
         f"{against(target)}: {'met' if speed >= target else 'MISSED'}",
@@ -125,18 +136,39 @@ def packages(scratch: Path, runs: int) -> Iterator[list[str]]:
 def commit(scratch: Path, runs: int) -> Iterator[list[str]]:
     """The file that makes the request is edited before each run."""
     yield COMPARISON
-    folder = shutil.copytree(unpacked(COMMIT_PACKAGE), scratch / "commit")
-    (folder / "pyproject.toml").touch()
-    file = next(f for f in sorted(folder.rglob("*.py")) if b".messages.create(" in f.read_bytes())
-    original, edits = file.read_bytes(), count()
-    ours = measure(
-        [*warmed(folder, scratch), str(file)],
-        folder,
-        runs,
-        lambda: file.write_bytes(original + b"\nEDIT = %d\n" % next(edits)),
-    )
-    work = f"{COMMIT_PACKAGE}, {file.relative_to(folder)} edited"
-    yield comparison(work, ours, *rivals(str(file), folder, runs), COMMIT_TARGET)
+    for pin, target in COMMITS.items():
+        folder = shutil.copytree(unpacked(pin), scratch / pin)
+        (folder / "pyproject.toml").touch()
+        sources = sorted(folder.rglob("*.py"))
+        file = next(f for f in sources if b".messages.create(" in f.read_bytes())
+        command = [*warmed(folder, scratch), str(file)]
+        ours = measure(command, folder, runs, partial(add_line, file, count()))
+        work = f"{pin}, {file.relative_to(folder)} edited"
+        yield comparison(work, ours, *rivals(str(file), folder, runs), target)
+
+
+def add_line(file: Path, numbers: Iterator[int]) -> None:
+    with file.open("a") as source:
+        source.write(f"\nEDIT = {next(numbers)}\n")
+
+
+def labelled(scratch: Path, runs: int, labels: list[Path]) -> Iterator[list[str]]:
+    """Each package in the files of labels, against twice flake8's time and one second."""
+    yield ["Package", "lint-thinking", "flake8", "Time", "Memory"]
+    pins = set()
+    for file in labels:
+        with file.open(encoding="utf-8", newline="") as table:
+            rows = csv.DictReader(table, delimiter="\t", quoting=csv.QUOTE_NONE)
+            pins |= {row["package"] for row in rows}
+    results = []
+    for pin in sorted(pins - set(PACKAGES)):
+        flake8, _ = rivals(".", unpacked(pin), runs)
+        ours = measure([*US, "--no-cache"], unpacked(pin), runs)
+        met = ours.seconds <= 2 * flake8.seconds + 1, ours.megabytes < MOST_MEGABYTES
+        results.append(met)
+        yield [pin, str(ours), str(flake8), *("met" if one else "MISSED" for one in met)]
+    totals = (f"{sum(column)} of {len(column)} met" for column in zip(*results, strict=True))
+    yield ["All", "", "", *totals]
 
 
 def agent(name: str, build: str = "", send: str = "client.messages.create") -> str:
@@ -228,20 +260,28 @@ def scaling(scratch: Path, runs: int) -> Iterator[list[str]]:
         growth = large.seconds / small.seconds, large.megabytes / small.megabytes
         yield [
             f"{program.__name__.replace('_', ' ')}, from {size}",
-            *(f"{cost.seconds:.2f} s, {cost.megabytes:.0f} MB" for cost in costs),
+            *map(str, costs),
             *(f"{factor:.1f}x" for factor in growth),
             f"{MOST_GROWTH}x: {'met' if max(growth) <= MOST_GROWTH else 'MISSED'}",
         ]
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (packages, commit, scaling)}
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
     parser.add_argument("parts", nargs="*", help="all of them by default")
     parser.add_argument("--runs", type=int, default=3)
+    parser.add_argument(
+        "--labels",
+        nargs="+",
+        type=Path,
+        default=sorted(Path(__file__).parent.glob("blind/round-*.tsv")),
+        help="the .tsv files whose packages `labelled` times; the blind rounds by default",
+    )
     arguments = parser.parse_args()
+    parts = {part.__name__: part for part in (packages, commit, scaling)}
+    parts["labelled"] = partial(labelled, labels=arguments.labels)
     if unknown := set(arguments.parts) - set(parts):
         parser.error(f"unknown part: {', '.join(sorted(unknown))}")
     if hasattr(os, "sched_setaffinity"):
