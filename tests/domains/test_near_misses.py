@@ -68,6 +68,12 @@ CODE = {
         "deleted"
     ],
     "sent = [m for i, m in enumerate(self.turns) if i not in (0,)]": [],
+    "sent = []\nfor i, m in enumerate(self.turns):\n    if i < len(self.turns) - 4:\n"
+    '        sent.append({**m, "content": self.stand_in})\n'
+    "    else:\n        sent.append(m)": ["edited"],
+    "sent = []\nfor i, m in enumerate(self.turns):\n    if i < len(self.turns) - 4:\n"
+    '        sent.append({**m, "content": m.blocks})\n'
+    "    else:\n        sent.append(m)": [],
     "rows = []\nfor turn in self.turns:\n    if rows:\n"
     '        rows[-1]["content"] += "Said twice."\n'
     "    rows.append(turn if turn.get('copy') else {'content': ''})": [],
