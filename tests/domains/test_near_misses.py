@@ -184,6 +184,40 @@ def test_a_history_is_resumed_from_rows(system, expected):
     assert kinds(RESUMED.replace("HOLE", system)) == expected
 
 
+WITH_A_HEADER = """
+    from pydantic import BaseModel
+
+    class Header(BaseModel):
+        system_prompt: str = ""
+        folder: str = ""
+
+    class Saved:
+        def load(self, path):
+            data = json.loads(open(path).read())
+            self.header, self.turns = Header.model_validate(data["header"]), data["turns"]
+            self.typed: Header = Header.model_validate(data)
+
+    def main():
+        saved = Saved()
+        saved.load(sys.argv[1])
+        system = [{"type": "text", "text": (HOLE).strip()}]
+        while True:
+            saved.turns.append(assistant(ask(saved.turns, system=system)))
+"""
+
+
+@pytest.mark.parametrize(
+    ("system", "expected"),
+    [
+        ('saved.header.system_prompt or f"It is {date.today()}."', []),
+        ('saved.typed.system_prompt or f"It is {date.today()}."', []),
+        ('f"It is {date.today()} in {saved.header.folder}."', ["resumed"]),
+    ],
+)
+def test_a_prompt_that_is_saved_in_a_header_is_not_made_afresh(system, expected):
+    assert kinds(WITH_A_HEADER.replace("HOLE", system)) == expected
+
+
 def test_a_validator_is_part_of_construction():
     source = """
         from pydantic import BaseModel, model_validator

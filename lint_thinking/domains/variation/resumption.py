@@ -9,12 +9,13 @@ from lint_thinking.domains.variation.reports import shortened, way_in
 from lint_thinking.domains.variation.volatile import CLOCK, INPUT, SERVER, volatile_source
 from lint_thinking.facts.conversation import Change
 from lint_thinking.findings import Location
-from lint_thinking.flow.cells import Edge, Grade, Op, node_of
+from lint_thinking.flow.cells import Edge, Grade, Op, Place, node_of
 from lint_thinking.flow.solver import backward
 from lint_thinking.flow.states import EXACT, Rules, State
+from lint_thinking.flow.trace import Trace
 from lint_thinking.map.persistence import loads_in
 from lint_thinking.map.quoting import note, quoted
-from lint_thinking.syntax.nodes import Node, Parameter
+from lint_thinking.syntax.nodes import Attribute, Call, Node, Parameter
 
 _MOST_OTHERS = 6
 
@@ -51,6 +52,8 @@ def resumed_afresh(
     ]
     if not sources or any(node.at in reported for _, node, _ in sources):
         return
+    if _has_a_saved_copy(context, trace, field):
+        return
     what, node, state = min(sources, key=lambda each: each[0] not in (CLOCK, SERVER))
     related = [note(load, "the history is loaded here") for load in history.loads[:2]]
     related += [note(each, "it is resumed here") for each in _resumptions(context)]
@@ -61,6 +64,20 @@ def resumed_afresh(
     related += [*others.values()][::-1][:_MOST_OTHERS]
     clause = f"a stored history resumes under a `{field}` that is made afresh from {what}"
     yield Change("resumed", node.at, f"{clause} ({quoted(node)})", tuple(related))
+
+
+def _has_a_saved_copy(context: Context, trace: Trace, field: str) -> bool:
+    """Whether the value can be a member of a record that is decoded along with the history.
+
+    header = Header.model_validate(json.loads(line))
+    system = header.system_prompt or build_prompt()
+    """
+    callees = (call.callee for load in context.history.loads for call in load.scope.find(Call))
+    makers = (callee.base for callee in callees if isinstance(callee, Attribute))
+    records = {cls for maker in makers for cls in context.graph.classes_called(maker)}
+    members = [c.name for c in trace.by_cell if isinstance(c, Place) and c.owner in records]
+    loaded = (state for load in context.history.loads for state in trace.by_cell.get(load, ()))
+    return any(field in str(name) for name in (*members, *(k for s in loaded for k in s.path)))
 
 
 def _resumptions(context: Context) -> list[Node]:
