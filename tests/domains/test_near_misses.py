@@ -58,6 +58,10 @@ CODE = {
     ],
     'self.turns = sent = [*self.turns, user("Go on, please.")]': [],
     'sent = [*self.turns, user("Go on, please.")]': ["transient"],
+    'sent = [*self.turns[:-3], user("Mind the plan."), *self.turns[-3:]]': ["transient"],
+    'sent = [*self.turns[:1], user("Mind the plan."), *self.turns[1:]]': [],
+    'sent = list(self.turns)\nsent.insert(len(sent) - 3, user("Mind the plan."))': ["transient"],
+    'sent = list(self.turns)\nsent.insert(1, user("Mind the plan."))': [],
     "for turn in self.turns[:-1]:\n"
     '    turn["content"][0] = with_cache_breakpoint(turn["content"][0])': [],
     "self.turns[:] = self.turns[-20:]\n"

@@ -46,10 +46,7 @@ def added_to_copies(history: History) -> Iterator[tuple[Node, Node, bool]]:
         if (edge.mutates and way.has(target, LIST)) or (edge.mutates and history.holds(target)):
             write = next(iter(writes_through(target)), None)
             if write and write.action in ("append", "insert"):
-                in_front = (
-                    write.action == "insert"
-                    and position(history.graph, write.where) is not Position.LAST
-                )
+                in_front = write.action == "insert" and not _moves(history, write.where)
                 yield message, edge.node, in_front or _is_filled_later(history, target)
         elif isinstance(target, n.Display) and (joined := _joined(history, target)):
             old = [
@@ -58,13 +55,26 @@ def added_to_copies(history: History) -> Iterator[tuple[Node, Node, bool]]:
                 if history.holds(getattr(kid, "value", kid) if isinstance(kid, n.Star) else kid)
             ]
             if old or isinstance(joined, (n.Augment, n.Call)):
-                yield message, joined, bool(old) and message.order < old[-1].first
+                in_front = bool(old) and message.order < old[-1].first
+                yield message, joined, in_front and not _is_split_near_the_end(history, old)
         elif (
             isinstance(target, n.List)
             and isinstance(target.parent, n.Assign)
             and way.has(target.parent.targets[0])
         ):
             yield message, target, True
+
+
+def _moves(history: History, place: Node | None) -> bool:
+    return position(history.graph, place) in (Position.LAST, Position.MOVING)
+
+
+def _is_split_near_the_end(history: History, parts: list[Node]) -> bool:
+    """`[*messages[:cut], reminder, *messages[cut:]]`, where `cut` moves on as the list grows."""
+    match [part.value if isinstance(part, n.Star) else part for part in parts]:
+        case [n.Slice(lower=None, upper=Node() as end), n.Slice(lower=Node() as start, upper=None)]:
+            return end.form == start.form and _moves(history, start)
+    return False
 
 
 def _lists_joined_behind(history: History) -> Iterator[tuple[Node, Node, bool]]:
