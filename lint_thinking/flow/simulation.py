@@ -112,7 +112,8 @@ class Simulation:
         """A simulation for each function that a call runs, with the arguments that it is given."""
         simulations = []
         receiver = call.receiver if isinstance(call, n.Call) else getattr(call, "base", None)
-        for link in self.graph.callees(call) if self._depth < _DEEPEST_CALL else ():
+        links = self.graph.callees(call) if self._depth < _DEEPEST_CALL else ()
+        for link in links:
             given = dict(link.arguments)
             if receiver and link.function.receiver:
                 given[link.function.receiver] = receiver
@@ -126,7 +127,10 @@ class Simulation:
                 continue
             if len(known) < len(values) or key not in self._entered:
                 simulation = Simulation(self.graph, *next(iter(values.items())), self._entered)
-                if link.function.only_forwards and link.function not in self._forwarders:
+                # A chain of wrappers adds no depth. Wrappers that may each call any other do,
+                # or they would be entered in every order.
+                is_wrapper = len(links) == 1 and link.function.only_forwards
+                if is_wrapper and link.function not in self._forwarders:
                     simulation._depth = self._depth
                     simulation._forwarders = (*self._forwarders, link.function)
                 else:

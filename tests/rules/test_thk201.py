@@ -188,3 +188,23 @@ def test_left_alone(source):
 def test_line_and_severity():
     line = 'return [b for b in content if b.type in ("thinking", "text", "tool_use")]'
     assert flagged(FAULTY["allow-list"]) == [(line, "error")]
+
+
+def test_wrappers_that_may_each_call_any_other_are_not_entered_in_every_order():
+    names = [f"step_{n}" for n in range(12)]
+    steps = "".join(f"def {name}(part, n):\n    return STEPS[n](part, n)\n" for name in names)
+    program = f"""
+import anthropic
+{steps}
+STEPS = [{", ".join(names)}]
+client, messages = anthropic.Anthropic(), []
+while True:
+    reply = client.messages.create(model="claude-opus-5-5", max_tokens=900, messages=messages)
+    kept = []
+    for block in reply.content:
+        step_0(len(kept), 0)
+        if block.type in ("thinking", "text", "tool_use"):
+            kept.append(block)
+    messages.append({{"role": "assistant", "content": kept}})
+"""
+    assert codes(program) == ["THK201"]
