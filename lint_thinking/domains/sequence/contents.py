@@ -12,7 +12,7 @@ from lint_thinking.syntax.nodes import Node
 from lint_thinking.syntax.scopes import assigned
 
 CACHE_MARKERS = ("cache_control", "cachePoint", "cache_point")
-_CACHE_MARKER = re.compile(r"cache_control|cachePoint|cache_point|\w*cache_breakpoint")
+_CACHE_MARKER = re.compile("|".join((*CACHE_MARKERS, r"\w*cache_breakpoint")))
 #: The fields of a message or a block that the model reads.
 CONTENT_FIELD = re.compile(
     r"(?i)\*|\?|\d+|role|input|source|data|parts|blocks|tool_calls|arg(ument)?s"

@@ -105,15 +105,8 @@ def _by_predicate(context: Context, trace: Trace) -> Iterator[Node]:
             graph.callees(call) if call.name == "filter" and context.history.holds(call) else ()
         ):
             function = link.function
-            simulations = (
-                Simulation(graph, function.parameters[-1], each) for each in (SYSTEM, USER)
-            )
-            if function.parameters and [
-                simulation.result(function) for simulation in simulations
-            ] == [
-                True,
-                False,
-            ]:
+            runs = (Simulation(graph, function.parameters[-1], each) for each in (SYSTEM, USER))
+            if function.parameters and [run.result(function) for run in runs] == [True, False]:
                 yield call
 
 
