@@ -191,6 +191,9 @@ class _Analysis:
             history.counts = [call for call in counts if reached(history.held, [call])]
             history.loads = loads_into(graph, history.origins)
             weigh_replay(history, replies, options.replays_thinking)
+        kept = {c for h in histories if h.replays and h.stores and not h.projected for c in h.calls}
+        for history in histories:
+            history.is_second_view = history.projected and kept >= history.calls.keys()
         sent = conversations.sent
         histories = with_agents(graph, self._agents, self._calls, sent, replies, histories)
         if (options.prompts or options.tool_lists) and not any(h.replays for h in histories):
@@ -212,7 +215,8 @@ class _Analysis:
         history, facts = context.history, self._facts
         parts = context.parts
         fields = FieldChanges(context, parts)
-        changes = [*sequence.changes(context, parts), *fields.changes(), *gaps(context, parts)]
+        changes = [*sequence.changes(context, parts), *gaps(context, parts)]
+        changes += () if history.is_second_view else fields.changes()
         changes = list(of_this_history(context, [*changes, *agent_changes(context)]))
         advice = history.agent.framework.advice if history.agent else {}
         changes = [

@@ -39,7 +39,7 @@ def of_this_history(context: Context, changes: Iterable[Change]) -> Iterator[Cha
         ):
             change = replace(change, doubt=_ANOTHER_MODEL)
         is_near = any(each in timing.sends or each in history.adapter for each in around)
-        is_near &= change.kind != "thinking" and aliases < _NOTHING_IS_NEAR
+        is_near &= change.kind not in ("thinking", "transient") and aliases < _NOTHING_IS_NEAR
         if change.cause:
             is_near &= any(_lies_in(at, each) for at in change.causes for each in around)
         is_sure = not tangled or history.declared or is_near

@@ -71,7 +71,8 @@ def _kept_for_one_model(context: Context) -> Iterator[Change]:
     passing = history.adapter | {edge.node.scope for edge in steps}
     helpers = {k.function for code in passing for c in code.find(n.Call) for k in graph.callees(c)}
     codes = sorted(passing | helpers, key=lambda code: code.position) if history.replays else []
-    for test in (each for code in codes for each in code.find(n.Compare)):
+    tests = (each for code in codes for each in code.find(n.Compare))
+    for test in (each for each in tests if not _only_looks_up(context, each)):
         for stored, current in permutations(test.kids) if test.operator in ("==", "!=") else ():
             root = root_of(stored) if (read := read_of(stored)) and read.key != "id" else None
             if root and context.parts.has(root, ()) and not isinstance(current, n.Const):
@@ -80,6 +81,14 @@ def _kept_for_one_model(context: Context) -> Iterator[Change]:
                     sites = (link.site for link in graph.callers(test.scope))
                     related = tuple(note(site, "it is asked here") for site in sites)
                     yield Change("thinking gap", test.at, _ONE_MODEL, related[:4])
+
+
+def _only_looks_up(context: Context, test: Node) -> bool:
+    """`{call.id for m in messages if m.model == model ...}` chooses nothing that is sent."""
+    listed = test.enclosing(n.Comprehension)
+    if listed is None or test in listed.element:
+        return False
+    return not context.history.way.has(listed) and not context.replies.signature.has(listed)
 
 
 def _occasional_uses(context: Context, node: Node, seen: set[Node]) -> Iterator[Node]:

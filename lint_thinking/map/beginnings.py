@@ -59,7 +59,7 @@ class Beginnings:
     def __init__(self, history: History) -> None:
         self._history, self._graph = history, history.graph
         self._homes = {home.cell for home in history.homes}
-        self._keepers = _keepers(history)
+        self._keepers = history.keepers
         self._own: dict[n.Scope, set[Node]] = defaultdict(set)
         begun = [*self._assignments(), *self._emptyings(), *self._constructions()]
         if agent := history.agent:
@@ -276,20 +276,6 @@ class Beginnings:
                         self._history.holds(g) and self._is_old(g) for g in given
                     ):
                         yield call
-
-
-def _keepers(history: History) -> list[Place]:
-    """The fields and variables that keep it. A record that only carries it about begins nothing."""
-    graph = history.graph
-    added_to = {e.source for store in history.stores for e in graph.incoming.get(store.target, ())}
-    places = [home.cell for home in history.homes if isinstance(home.cell, Place)]
-    if added_to.isdisjoint(places):
-        return places
-    carriers = (
-        p for p in places if isinstance(p.owner, n.Class) and graph.classes.is_record(p.owner)
-    )
-    passing = set(carriers) - added_to
-    return [place for place in places if place not in passing]
 
 
 def _is_whole(where: Node | None) -> bool:

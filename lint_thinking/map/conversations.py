@@ -22,6 +22,7 @@ from lint_thinking.map.history import (
     aliases,
     arriving,
     as_messages,
+    is_records,
     is_state,
     message_states,
     reached,
@@ -39,7 +40,6 @@ from lint_thinking.syntax.nodes import (
     Augment,
     Bind,
     Call,
-    Class,
     For,
     Name,
     Node,
@@ -79,9 +79,11 @@ class Conversations:
         return found
 
     def find(self, replies: Replies, declared: tuple[str, ...]) -> list[History]:
-        groups = self._grouped(Stores(self._graph, self.sent, replies).find())
+        stores = Stores(self._graph, self.sent, replies)
+        groups = self._grouped(stores.find())
         kept = (history for history in map(self._own, groups) if history.calls)
         own = _merged([history for history in kept if not is_queue(history, replies)])
+        own = [history for history in own if not self._is_a_stage(history, own, stores)]
         found = [*own, *self._foreign(own)]
         if not any(replies.signature.has(store.source) for h in own for store in h.stores):
             found += self._projected(found, replies)
@@ -93,6 +95,14 @@ class Conversations:
             for history in known:
                 history.declared = True
         return found
+
+    def _is_a_stage(self, history: History, others: list[History], stores: Stores) -> bool:
+        """A local list that another history's messages pass through on their way to a request."""
+        if any(is_state(home.cell) for home in history.homes):
+            return False
+        if any(stores.makes_requests(store.node.scope) for store in history.stores):
+            return False
+        return any(other is not history and _feeds(other, history) for other in others)
 
     def _kept_in(self, store: Edge) -> list[State]:
         """The list that a store changes, or the one that its statement makes.
@@ -137,13 +147,10 @@ class Conversations:
         named = [s for s in aliases(self._graph, kept).changed_states if _is_named(s.cell)]
         # A list that is copied into a field and sent from there is kept there too.
         way = history.held.leading_to(reached(history.held, history.calls))
-        fields = [s for s in way.states if s.path and is_state(s.cell) and not self._is_record(s)]
+        shared = (state for state in way.states if state.path and is_state(state.cell))
+        fields = [state for state in shared if not is_records(self._graph, state.cell)]
         history.homes = sorted({*named, *fields} or kept, key=order_of)
         return history
-
-    def _is_record(self, state: State) -> bool:
-        owner = node_of(state.cell)
-        return isinstance(owner, Class) and self._graph.classes.is_record(owner)
 
     def _history(self, stores: list[Edge], homes: list[State], starts: list[State]) -> History:
         """A record's fields are followed by value if that gets anywhere, since it is exact."""
@@ -220,6 +227,7 @@ class Conversations:
             joined = passing[node]
             for history in joined:
                 history.foreign |= any(home.cell is node for home in history.homes)
+                history.is_given_messages |= isinstance(node, Parameter) and entry.path == LIST
             calls = [c for c in self._senders[node] if not any(c in h.calls for h in joined)]
             calls = [c for c in calls if not self._is_sent_item_by_item(node, c)]
             if calls and not (joined and all(c in h.calls for c in calls for h in own)):

@@ -8,6 +8,7 @@ from lint_thinking.flow.cells import Cell, Grade, Place
 from lint_thinking.flow.graph import Graph
 from lint_thinking.map.names import Names
 from lint_thinking.syntax import nodes as n
+from lint_thinking.syntax.scopes import class_around
 
 
 def cells_named(graph: Graph, dotted: str) -> list[Cell]:
@@ -25,7 +26,7 @@ def _cells_of(graph: Graph, node: n.Named) -> Iterator[Cell]:
     if isinstance(node, n.Function):
         yield from _results(graph, node)
     elif isinstance(node, n.Attribute):
-        if cls := _class_around(node):
+        if cls := class_around(node):
             yield graph.classes.field(cls, node.name)
     elif isinstance(node, (n.Bind, n.Parameter)):
         owner = graph.scopes.owner(node)
@@ -50,13 +51,6 @@ def _members(graph: Graph, cell: Cell, name: str) -> Iterator[Cell]:
         if graph.classes.has_field(cls, name):
             yield graph.classes.field(cls, name)
         yield from map(graph.result, graph.classes.methods(cls, name))
-
-
-def _class_around(node: n.Node) -> n.Class | None:
-    scope = node.scope
-    while isinstance(scope, n.Function):
-        scope = scope.scope
-    return scope if isinstance(scope, n.Class) else None
 
 
 def dotted_name(graph: Graph, cell: Cell) -> str:

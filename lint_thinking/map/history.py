@@ -18,7 +18,8 @@ from lint_thinking.map.frameworks.agent import Agent
 from lint_thinking.map.messages import written_role
 from lint_thinking.map.routes import ApiCall
 from lint_thinking.syntax.fields import ANY, ITEM
-from lint_thinking.syntax.nodes import Call, Function, Index, Name, Node, Parameter, Tuple
+from lint_thinking.syntax.nodes import Call, Class, Function, Index, Name, Node, Parameter, Tuple
+from lint_thinking.syntax.scopes import class_around
 
 LIST: Path = (ITEM,)
 #: `sessions[user]["messages"][i]`
@@ -80,6 +81,12 @@ def is_state(cell: Cell) -> bool:
     return isinstance(cell, Place) and cell.is_shared and not isinstance(cell.owner, Function)
 
 
+def is_records(graph: Graph, cell: Cell) -> bool:
+    """Whether it is a field of a class whose objects are plain values."""
+    owner = node_of(cell)
+    return isinstance(owner, Class) and graph.classes.is_record(owner)
+
+
 def _same_list(state: State, edge: Edge, following: State) -> State | None:
     if (
         not following.path
@@ -126,8 +133,12 @@ class History:
     sent: list[Trace]
     #: Code outside the project holds it, and each call is a new request.
     foreign: bool = False
+    #: Code outside the project gives it messages, though it is kept inside.
+    is_given_messages: bool = False
     #: It is kept in some other form, and its list is made anew for each request.
     projected: bool = False
+    #: It is projected, and its requests also send a list that replies are seen to join.
+    is_second_view: bool = False
     #: The user's settings name it.
     declared: bool = False
     #: The calls that count its tokens. They run the prefix check too.
@@ -207,10 +218,19 @@ class History:
         return iter(dict.fromkeys(e for e in steps if e.op in (Op.COPY, Op.MAP, Op.PASS)))
 
     @cached_property
+    def keepers(self) -> list[Place]:
+        """The fields and variables that keep it, less those of records that only carry it about."""
+        graph = self.graph
+        added_to = {e.source for store in self.stores for e in graph.incoming.get(store.target, ())}
+        places = [home.cell for home in self.homes if isinstance(home.cell, Place)]
+        if added_to.isdisjoint(places):
+            return places
+        return [place for place in places if place in added_to or not is_records(graph, place)]
+
+    @cached_property
     def gates(self) -> list[Edge]:
         """The arguments that carry it into a function which goes on to send it."""
-        kept = {home.cell for home in self.homes if isinstance(home.cell, Place)}
-        return self.held.entries_before(self._ends, kept)
+        return self.held.entries_before(self._ends, set(self.keepers))
 
     @cached_property
     def carriers(self) -> set[Function]:
@@ -222,12 +242,27 @@ class History:
         """The functions that only prepare requests, and so run alike for each one."""
         files = {tree for call in self.calls for tree in (call.site.tree, call.anchor.tree)}
         found: list[Node] = [each for each in self.carriers if each.tree in files]
+        found += self._senders_for_others()
         found = [each for each in found if not any(store.node in each for store in self.stores)]
         for function in found:
             called = (k.function for call in function.find(Call) for k in self.graph.callees(call))
             near = (f for f in called if f.tree is function.tree or self._is_handed(f))
             found += {each: 0 for each in near if each not in found}
         return set(found)
+
+    def _senders_for_others(self) -> list[Node]:
+        """The functions that send it, and their callers in the class, where it is not kept."""
+        kept_in = [node_of(place) for place in self.keepers] + [s.node for s in self.stores]
+        found: list[Node] = []
+        for scope in {call.site.scope for call in self.calls} if not self.agent else ():
+            owner: Node = class_around(scope) or scope
+            if isinstance(scope, Function) and not any(each in owner for each in kept_in):
+                found.append(scope)
+        for function in found:
+            owner = class_around(function) or function
+            callers = (link.site.scope for link in self.graph.callers(function))
+            found += {each: 0 for each in callers if each in owner and each not in found}
+        return found
 
     def _is_handed(self, function: Function) -> bool:
         return any(trace.has(each) for trace in self.sent for each in function.parameters) or any(

@@ -63,6 +63,9 @@ class Stores:
         ]
         return sorted(found, key=lambda edge: edge.node.position)
 
+    def makes_requests(self, scope: Scope) -> bool:
+        return not self._requesting.isdisjoint(scope.own(Call))
+
     def _sending_calls(self) -> set[Node]:
         lists = [edge for state, edge, _ in self._steps if state.is_read and state.path]
         given = {edge.node for edge in lists if edge.crossing > 0 and not edge.receives}
@@ -107,7 +110,7 @@ class Stores:
         return (
             all(isinstance(use.parent, (Attribute, Call, Keyword)) for use in uses)
             and any(use.enclosing(For) for use in uses)
-            and self._requesting.isdisjoint(function.own(Call))
+            and not self.makes_requests(function)
             and any(trace.has(self._graph.result(function)) for trace in self._sent.values())
         )
 

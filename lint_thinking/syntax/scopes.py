@@ -180,3 +180,11 @@ def _written_in(binding: Node) -> Node:
     made_by = binder(binding)
     in_clause = isinstance(made_by, Clause) and binding in made_by.target
     return made_by.parent if in_clause else binding.scope
+
+
+def class_around(node: Node) -> Class | None:
+    """The class whose method, or whose method's inner function, has the node."""
+    scope = node.scope
+    while isinstance(scope, Function):
+        scope = scope.scope
+    return scope if isinstance(scope, Class) else None

@@ -72,7 +72,8 @@ def _judged(trip: RoundTrip, switch: TypeSwitch) -> Filter | None:
         return None
     requests = trip.requests(receivers or origins)
     offered = {THINKING, EMPTY, REDACTED, TEXT}
-    offered |= {kind for r in requests if origins and receivers for kind in _optional_types(r)}
+    if receivers and not trip.graph.classes_of(switch.subject):
+        offered |= {kind for request in trip.requests(origins) for kind in _optional_types(request)}
     keeps = {kind for kind in offered if _kept(trip, switch, kind, thinking, bool(receivers))}
     if thinking and not switch.keeping(THINKING):
         keeps |= {THINKING, EMPTY}

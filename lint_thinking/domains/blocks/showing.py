@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-from lint_thinking.domains.blocks.built import signature_among
+from lint_thinking.domains.blocks.built import members_of, signature_among
 from lint_thinking.domains.blocks.round_trip import RoundTrip
 from lint_thinking.domains.blocks.streams import calls_read_at, delta_reads, reads_of
 from lint_thinking.facts.replies import Handling
@@ -99,7 +99,7 @@ def _way_to_user(trip: RoundTrip, read: Node) -> list[Related] | None:
             )
             is_text = before.path in ((), (ITEM,)) or isinstance(node, n.Text)
             return after if is_text and formats else None
-        if packs and (signature_among(entries_of(node)) or "role" in entries_of(node)):
+        if packs and (signature_among(members_of(graph, node)) or "role" in entries_of(node)):
             return None  # On its way back to the API.
         is_labelled = packs and _ABOUT_THINKING.search(edge.key)
         events.extend([node] if is_labelled and not edge.mutates else [])
@@ -116,7 +116,8 @@ def _way_to_user(trip: RoundTrip, read: Node) -> list[Related] | None:
         for state, node in held
         for maker in [lookups.handed_to(node) or node.parent]
         if not state.path and (_tags(maker) or _ABOUT_THINKING.search(n.last_name(maker)))
-        if isinstance(maker, (n.Call, n.Tuple, n.Pair)) and not signature_among(entries_of(maker))
+        if isinstance(maker, (n.Call, n.Tuple, n.Pair))
+        if not signature_among(members_of(graph, maker.parent if type(maker) is n.Pair else maker))
     )
     ends += _displays(trip) if events else ()
     places = [end for end in ends if end not in read.statement][:6]

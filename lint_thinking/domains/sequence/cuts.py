@@ -10,8 +10,8 @@ from lint_thinking.domains.context import Context
 from lint_thinking.domains.sequence.ages import depends_on_age
 from lint_thinking.domains.sequence.contents import with_definitions
 from lint_thinking.domains.sequence.exemptions import follows_compaction, is_stripped_after
-from lint_thinking.domains.sequence.parts import Part
-from lint_thinking.domains.sequence.positions import Position, position, runs_backwards
+from lint_thinking.domains.sequence.parts import Part, span_of_index
+from lint_thinking.domains.sequence.positions import Position, counts_back, position, runs_backwards
 from lint_thinking.domains.sequence.windows import slides
 from lint_thinking.facts.conversation import Change, Kind
 from lint_thinking.flow.cells import Edge, Op, Path, Place
@@ -188,14 +188,15 @@ class Cuts:
 
     def _skips_system(self, tail: n.Slice, start: Position) -> bool:
         """`messages[1:]` or `messages[i:]`, beside a test for the leading system messages."""
-        if start is Position.MOVING or (start is Position.FIXED and n.integer_of(tail.lower) != 1):
-            return False
-        code = tail.scope.body.walk()
         if start is Position.FIXED:
-            return bool(self._history.system_messages) or any(map(_names_system, code))
-        counted = (each for each in tail.scope.own(n.Bind) if each.name == n.last_name(tail.lower))
-        tests = [test for each in counted for test in (*conditions(each), each.statement)]
-        return any(_names_system(node) for test in tests for node in test.walk())
+            is_there = self._history.system_messages or any(map(_names_system, tail.scope.walk()))
+            return n.integer_of(tail.lower) == 1 and bool(is_there)
+        counted = [each for each in tail.scope.own(n.Bind) if each.name == n.last_name(tail.lower)]
+        code = [
+            x for each in counted for t in (*conditions(each), each.statement) for x in t.walk()
+        ]
+        is_plain = start is not Position.MOVING or not any(map(counts_back, code))
+        return is_plain and any(map(_names_system, code))
 
     # `del messages[:n]`
 
@@ -239,6 +240,8 @@ class Cuts:
             return None
         start = position(self._graph, where.lower if isinstance(where, n.Slice) else where)
         if start in (Position.LAST, Position.MARK) or isinstance(n.string_of(where), str):
+            return None
+        if span_of_index(self._graph, where) == "new":
             return None
         if start is Position.START:
             tests = (node for test in conditions(write.node) for node in test.walk())

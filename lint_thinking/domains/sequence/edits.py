@@ -25,6 +25,7 @@ from lint_thinking.domains.variation.decisions import is_empty
 from lint_thinking.facts.conversation import Change
 from lint_thinking.findings import Related
 from lint_thinking.flow.cells import Op
+from lint_thinking.flow.graph import Graph
 from lint_thinking.flow.trace import Trace
 from lint_thinking.map.history import LIST
 from lint_thinking.map.quoting import note, quoted
@@ -35,6 +36,7 @@ from lint_thinking.syntax.nodes import Node
 from lint_thinking.syntax.scopes import assigned
 
 _UNCLEAR_MESSAGE = "it may only change a message that was not sent yet"
+_REPAIR = "it may only repair tool calls and results that the API would not have taken"
 
 
 def message_writes(context: Context, parts: Trace) -> Iterator[tuple[Write, Part]]:
@@ -151,7 +153,7 @@ class Edits:
             return None
         to_the_last = any(n.integer_of(index.key) == -1 for index in write.base.find(n.Index))
         merges = to_the_last or write.action in ("append", "extend")
-        if not part.copy and self._is_scratch(write.base, to_the_last):
+        if self._is_scratch(write.base, to_the_last and not part.copy):
             return None
         if part.copy and merges and self._converts(node):
             return None  # Turns of one role are merged, alike for each request.
@@ -169,6 +171,8 @@ class Edits:
         if is_stripped_after(self._context, self._parts, node) or self._is_cursor(part):
             return None
         unclear = (part.span == "some" or write.base is node) and not aged and not shrinks
+        repairs = not (aged and shrinks) and _repairs_pairs(self._graph, node.scope)
+        doubt = _UNCLEAR_MESSAGE if unclear else _REPAIR if repairs else None
         related = (
             (note(part.taken_by, "the message is taken from the history here"),)
             if part.taken_by
@@ -178,9 +182,7 @@ class Edits:
             note(site, "it is called here") for site in self._timing.late_calls(node, 2)[:4]
         )
         what = f"{quoted(node)} changes a message that was already sent"
-        return Change(
-            "edited", node.at, what, (*related, *calls), _UNCLEAR_MESSAGE if unclear else None
-        )
+        return Change("edited", node.at, what, (*related, *calls), doubt)
 
     def _is_scratch(self, changed: Node, to_the_last: bool) -> bool:
         """`seen = {}` and `seen.pop(key)`, or `rows = []` and `rows[-1]["text"] += more`"""
@@ -358,6 +360,12 @@ class Edits:
         )
         inside = [e.target for e in maps if taken and (e.node in taken or taken.parent is e.node)]
         return next((target for target in inside if isinstance(target, Node)), None)
+
+
+def _repairs_pairs(graph: Graph, function: n.Scope) -> bool:
+    """It makes up results for calls that have none, which no request can have been sent with."""
+    made = filter(answers_a_call, (*function.own(n.Dict), *function.own(n.Call)))
+    return any(is_prose(graph, value) for each in made for value in entries_of(each).values())
 
 
 def _takes_pairs(test: Node) -> bool:

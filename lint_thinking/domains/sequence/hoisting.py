@@ -17,7 +17,7 @@ from lint_thinking.flow.solver import backward
 from lint_thinking.flow.states import EXACT, State
 from lint_thinking.flow.trace import Trace
 from lint_thinking.map.history import LIST
-from lint_thinking.map.messages import SYSTEM, USER, roles
+from lint_thinking.map.messages import SYSTEM, USER, roles, written_role
 from lint_thinking.map.quoting import note
 from lint_thinking.map.timing import Late
 from lint_thinking.syntax import nodes as n
@@ -33,7 +33,7 @@ _LEADING_RUNS = ("takewhile",)
 def hoists(context: Context, parts: Trace) -> Iterator[Change]:
     history = context.history
     later = list(_later_system_messages(context))
-    if not later and not history.foreign:
+    if not later and not history.foreign and not history.is_given_messages:
         return
     related = tuple(note(node, "a later system message is added here") for node in later[:4])
     trace = _sources_of_system(context, parts)
@@ -166,6 +166,11 @@ def _takes_any_system_message(context: Context, use: Node, subject: Node, loop: 
         return False
     if isinstance(code.parent, n.Call) and code.parent.name == "next":
         return False
+    arm = next(
+        (a for a in use.ancestors() if isinstance(a, n.Arm) and user.runs(a.body) is False), None
+    )
+    if arm and any(written_role(made) == "system" for made in arm.find(n.Dict)):
+        return False  # It is sent on as a system message.
     exits = [
         each
         for each in (*code.find(n.Break), *code.find(n.Return))

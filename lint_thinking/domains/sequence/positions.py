@@ -10,8 +10,9 @@ from lint_thinking.flow.graph import Graph
 from lint_thinking.flow.solver import backward
 from lint_thinking.flow.states import INGREDIENTS, State
 from lint_thinking.syntax import nodes as n
-from lint_thinking.syntax.control import loops_around
+from lint_thinking.syntax.control import conditions, loops_around
 from lint_thinking.syntax.nodes import Node
+from lint_thinking.syntax.scopes import assigned
 
 
 class Position(Enum):
@@ -35,6 +36,8 @@ def position(graph: Graph, bound: Node | None) -> Position:
         return named.get(value, Position.FIXED if value > 0 else Position.MOVING)
     if isinstance(bound, n.Negative):
         return Position.MOVING
+    if _ends_what_was_sent(graph, bound):
+        return Position.MARK
     nodes = ingredients(graph, bound)
     sums = [node for node in nodes if isinstance(node, (n.Binary, n.Augment))]
     lengths = [node for node in nodes if _is_length(node)]
@@ -44,6 +47,31 @@ def position(graph: Graph, bound: Node | None) -> Position:
         return Position.MOVING
     searched = any(_is_search(node) or isinstance(node, n.Augment) for node in nodes)
     return Position.MARK if lengths and not searched else Position.UNKNOWN
+
+
+def _ends_what_was_sent(graph: Graph, bound: Node) -> bool:
+    """One past the last reply, or past the messages that two lists begin with alike.
+
+    for i in reversed(range(len(messages))):
+        if messages[i]["role"] == "assistant":
+            start = i + 1
+    """
+    bindings = graph.scopes.reaching(bound) if isinstance(bound, n.Name) else []
+    steps = [each.statement for each in bindings if n.integer_of(assigned(each)) != 0]
+    return bool(steps) and all(_passes_last_reply(x) or _counts_alike(x) for x in steps)
+
+
+def _passes_last_reply(step: Node) -> bool:
+    value, loop = step.kids[-1], step.enclosing(n.For)
+    if not (loop and runs_backwards(loop) and isinstance(step.parent.kids[-1], n.Break)):
+        return False
+    is_next = isinstance(value, n.Binary) and value.operator == "+" and value.kids[-1].label == 1
+    return is_next and any(x.label == "assistant" for t in conditions(step, loop) for x in t.walk())
+
+
+def _counts_alike(step: Node) -> bool:
+    loop = step.enclosing(n.For)
+    return isinstance(step, n.Augment) and loop is not None and n.last_name(loop.source) == "zip"
 
 
 def ingredients(graph: Graph, node: Node) -> list[Node]:
@@ -57,7 +85,7 @@ def ingredients(graph: Graph, node: Node) -> list[Node]:
 def _numbers_only(state: State, edge: Edge, following: State) -> State | None:
     if edge.grade is Grade.GUESSED and edge.op is not Op.PASS:
         return None
-    if _is_length(state.cell) or (not state.is_read and not edge.mutates):
+    if _is_length(state.cell) or _is_numbering(edge) or (not state.is_read and not edge.mutates):
         return None
     if isinstance(following.cell, Place) and following.cell.is_shared and following.path:
         return None
@@ -92,6 +120,12 @@ def counted_from_the_end(node: Node) -> bool:
     """A total that grows in a loop from the newest message to the oldest."""
     loops = loops_around(node) if isinstance(node, n.Augment) else []
     return any(isinstance(loop, n.For) and runs_backwards(loop) for loop in loops)
+
+
+def _is_numbering(edge: Edge) -> bool:
+    """The numbers of `enumerate(messages)` say nothing of how that list was made."""
+    is_plain = not isinstance(edge.source, (n.Call, n.Slice))
+    return edge.op is Op.DERIVE and n.last_name(edge.node) == "enumerate" and is_plain
 
 
 def _is_length(node: object) -> bool:

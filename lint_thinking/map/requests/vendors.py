@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 
 from lint_thinking.api.model_ids import canonical_id, names_claude, names_other_vendor
 from lint_thinking.flow.graph import Graph
@@ -13,11 +13,17 @@ from lint_thinking.map.routes import ApiCall, lookups
 from lint_thinking.map.routes.addresses import VERSION
 from lint_thinking.map.routes.call import AGENT
 from lint_thinking.map.routes.sdk import SdkCall
-from lint_thinking.syntax.nodes import Const, Node, Parameter, string_of
+from lint_thinking.syntax.nodes import Assign, Const, Node, Parameter, string_of
+from lint_thinking.syntax.scopes import class_around
 from lint_thinking.syntax.tree import Tree
 
 _CLAUDE = re.compile("claude")
-_OWN_SETTINGS = ("ANTHROPIC_API_KEY", "https://api.anthropic.com", "https://api.anthropic.com/v1")
+_CLAUDE_WORDS = ("claude", "anthropic")
+_OWN_KEY = "ANTHROPIC_API_KEY"
+_OWN_HOSTS = ("https://api.anthropic.com", "https://api.anthropic.com/v1")
+#: Where other vendors serve this API.
+_COMPATIBLE_HOST = re.compile(r"^https://\S+/anthropic/?$")
+_BEDROCK_ID = re.compile(r"^[a-z.]+\.[a-z][\w.-]+:\d+$")
 
 #: A framework's names for Claude's provider.
 _OWN_MODELS = ("ChatAnthropic", "AnthropicModel", "anthropic", "anthropic:")
@@ -35,7 +41,9 @@ def judged_models(
     if call.route == "http" and call.is_first_party:  # Other platforms' spellings go elsewhere.
         kept = [model_id for model_id in claude if model_id.startswith("claude")] or claude
     if not claude and call.multi_vendor:
-        if written or not (options.target_models or _is_the_way_to_claude(graph, call)):
+        if written and not (is_open and _is_written_for_claude(written, call)):
+            return []
+        if not (options.target_models or _is_the_way_to_claude(graph, call)):
             return []
     elif not claude and _has_another_host(graph, call, options):
         return []
@@ -53,16 +61,25 @@ def _claude_ids(program: Program, tree: Tree | None = None) -> Iterator[str]:
     return filter(canonical_id, texts)
 
 
+def _is_written_for_claude(written: Mapping[str, Node | None], call: ApiCall) -> bool:
+    """The gateway's own file handles Claude's thinking, and only its users name other models."""
+    own = call.anchor.tree
+    is_own_default = any(origin and origin.tree is own for origin in written.values())
+    return not is_own_default and own.spells("thinking_blocks") and own.spells(*_CLAUDE_WORDS)
+
+
+def _hosts(texts: Iterable[str | None]) -> list[str]:
+    return [text for text in texts if text and text.startswith("https://")]
+
+
 def _has_another_host(graph: Graph, call: ApiCall, options: Options) -> bool:
     """Other vendors serve this API too. Their adapter sets their address, and names no Claude."""
-    own = call.anchor.tree
+    own, owner = call.anchor.tree, class_around(call.anchor)
     clients = call.client or () if isinstance(call, SdkCall) else ()
     given = [url for client in clients if (url := client.keywords.get("base_url"))]
-    hosts = [
-        text
-        for text in lookups.texts(graph, given)
-        if text.startswith("https://") and own.spells(text)
-    ]
+    hosts = [text for text in _hosts(lookups.texts(graph, given)) if own.spells(text)]
+    if owner and names_claude(owner.name) is False:
+        hosts = hosts or _hosts(string_of(each.value) for each in owner.own(Assign))
     if (
         not hosts
         or any("anthropic.com" in host for host in hosts)
@@ -109,14 +126,21 @@ def _is_the_way_to_claude(graph: Graph, call: ApiCall) -> bool:
     if graph.remembered(_has_a_direct_route):
         return False
     if call.route in ("converse", "invoke_model"):
-        return any("anthropic." in model_id for model_id in _claude_ids(program))
+        is_named = any("anthropic." in model_id for model_id in _claude_ids(program))
+        return is_named or (call.route == "converse" and _may_converse_with_claude(program))
     return _provides_for_claude(program) or program.spells(*_THINKING_WORDS)
+
+
+def _may_converse_with_claude(program: Program) -> bool:
+    """It provides for Claude by name, or leaves the model to its users and knows of no other."""
+    others = (string_of(each) or "" for each in program.strings(_BEDROCK_ID))
+    return program.spells(*_CLAUDE_WORDS) or not any(map(names_other_vendor, others))
 
 
 def _offers_claude_to_a_framework(graph: Graph) -> bool:
     program = graph.program
     return (
-        program.spells(*_OWN_MODELS, *_OWN_SETTINGS)
+        program.spells(*_OWN_MODELS, _OWN_KEY, *_OWN_HOSTS)
         or any(lookups.imports(tree.root, "langchain_anthropic") for tree in program.trees)
         or any(names_claude(string_of(node) or "") for node in program.all(Const))
     )
@@ -130,5 +154,8 @@ def _has_a_direct_route(graph: Graph) -> bool:
 
 
 def _provides_for_claude(program: Program) -> bool:
-    spelt = program.spells(*_OWN_SETTINGS)
-    return spelt or any(_claude_ids(program))
+    """Other vendors tell their users to put the key in Claude's variable too."""
+    if program.spells(*_OWN_HOSTS) or any(_claude_ids(program)):
+        return True
+    hosts = (string_of(each) or "" for each in program.strings(_COMPATIBLE_HOST))
+    return program.spells(_OWN_KEY) and not any(map(names_other_vendor, hosts))

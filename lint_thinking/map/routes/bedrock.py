@@ -74,8 +74,11 @@ def find(graph: Graph, tree: Tree) -> Iterator[ApiCall]:
 def _names_a_model(graph: Graph, run: Invocation) -> bool:
     if not lookups.is_library_call(graph, run.site) and not run.inner:
         return False
-    spread = (lookups.keys_of(graph, mapping) for mapping in run.site.spreads)
-    return "modelId" in run.keywords or any("modelId" in keys for keys in spread)
+    keys = {key for mapping in run.site.spreads for key in lookups.keys_of(graph, mapping)}
+    if "modelId" in run.keywords or "modelId" in keys:
+        return True
+    # An object that turns its own fields into the request may spell no key out.
+    return bool(run.site.spreads) and graph.program.spells("bedrock-runtime")
 
 
 def _invoke_calls(graph: Graph, run: Invocation, streams: bool) -> Iterator[InvokeCall]:
