@@ -9,6 +9,7 @@ from lint_thinking.flow.graph import Graph
 from lint_thinking.flow.trace import Trace
 from lint_thinking.map.history import History
 from lint_thinking.map.replies import Replies, ThinkingFilter
+from lint_thinking.map.request_objects import RequestObjects
 from lint_thinking.map.timing import Timing
 from lint_thinking.syntax.nodes import Function, Node
 
@@ -23,6 +24,10 @@ class Context:
     parts: Trace
     #: The functions that only serve other vendors.
     other_vendors: set[Function]
+
+    @cached_property
+    def request_objects(self) -> RequestObjects:
+        return RequestObjects(self.history, self.timing)
 
     @cached_property
     def thinking_filters(self) -> list[ThinkingFilter]:

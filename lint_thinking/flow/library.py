@@ -52,12 +52,12 @@ FUNCTIONS = _rows(
 
 METHODS = _rows(
     ("copy model_copy _replace override", [(RECEIVER, (COPY,))]),
-    ("result raise_for_status __enter__ __aenter__", [(RECEIVER, (SAME,))]),
+    ("result raise_for_status __enter__ __aenter__ __aiter__", [(RECEIVER, (SAME,))]),
     ("enter_context enter_async_context run_until_complete create_task", [(0, (SAME,))]),
     ("model_dump model_dump_json to_dict to_json _asdict dict json", [(RECEIVER, (CLONE,))]),
     ("encode decode read removeprefix iter_lines aiter_lines", [(RECEIVER, (CLONE,))]),
     ("model_validate model_validate_json parse_obj validate_python dump_python", [(0, (CLONE,))]),
-    ("popleft get_nowait", [(RECEIVER, (EACH,))]),
+    ("popleft get_nowait __next__ __anext__", [(RECEIVER, (EACH,))]),
     ("values", [(RECEIVER, ((Op.GET, ANY), LISTED))]),
     ("items", [(RECEIVER, ((Op.GET, ANY), (Op.PUT, "1"), LISTED))]),
 )

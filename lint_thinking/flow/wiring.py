@@ -307,6 +307,9 @@ class Wiring:
                 items = Place("temporary", loop)
                 self._special(loop.source, loop.source, name, items)
                 self._connect(items, loop.target, Op.GET, loop, ITEM)
+        for name in ("__next__", "__anext__"):
+            if name in self._graph.classes.definers:
+                self._special(loop.source, loop.source, name, loop.target)
 
     def _with(self, item: n.WithItem) -> None:
         if item.target:

@@ -253,6 +253,7 @@ class History:
     def _senders_for_others(self) -> list[Node]:
         """The functions that send it, and their callers in the class, where it is not kept."""
         kept_in = [node_of(place) for place in self.keepers] + [s.node for s in self.stores]
+        kept_in += (k.site for store in self.stores for k in self.graph.callers(store.node.scope))
         found: list[Node] = []
         for scope in {call.site.scope for call in self.calls} if not self.agent else ():
             owner: Node = class_around(scope) or scope

@@ -8,7 +8,8 @@ from lint_thinking.flow.cells import Edge, Op, Path, node_of
 from lint_thinking.flow.solver import backward
 from lint_thinking.flow.states import NEAR, Rules, State
 from lint_thinking.flow.trace import Trace
-from lint_thinking.map.history import MESSAGE_MEMBERS, History, arriving, message_states
+from lint_thinking.map.blocks import THINKING, own_kind
+from lint_thinking.map.history import MESSAGE_MEMBERS, History, arriving, is_state, message_states
 from lint_thinking.map.messages import written_role
 from lint_thinking.map.persistence import is_saved
 from lint_thinking.map.quoting import note
@@ -78,7 +79,9 @@ def weigh_replay(history: History, replies: Replies, stated: bool) -> None:
     elif history.queries and (saved := [s for s in signatures.states if is_saved(s.cell)]) and kept:
         history.replays = True
         history.evidence = [note(node_of(saved[0].cell), "the reply is saved with its thinking")]
-    elif written and (stored or _may_be_signed(history, sources)):
+    elif written and (
+        stored or _may_be_signed(history, sources) or _is_in_a_part(history, signatures, ends)
+    ):
         history.replays = True
         history.evidence = [note(written[0], "a thinking block is sent")]
     elif handling := _unfollowed_handling(history, sources):
@@ -149,6 +152,19 @@ def _may_be_signed(history: History, sources: Trace) -> bool:
     return not history.stores or any(_has_room(history, s, sources) for s in history.stores)
 
 
+def _is_in_a_part(history: History, signatures: Trace, ends: list[State]) -> bool:
+    """The signature gets there by a field of a part that changes, so its object is not followed.
+
+    class Thought:
+        def merge(self, more): self.signature += more.signature
+    """
+    fields = (state.cell for state in signatures.leading_to(ends).reached)
+    is_kept = any(
+        is_state(cell) and own_kind(last_name(node_of(cell))) == THINKING for cell in fields
+    )
+    return is_kept and not all(_is_text(history, store) for store in history.stores)
+
+
 def _unfollowed_handling(history: History, sources: Trace) -> Node | None:
     """Two signs that agree where the way from the reply to the store is lost, as in a queue.
 
@@ -206,6 +222,8 @@ def _is_text(history: History, store: Edge) -> bool:
     ).nodes()
     if blocks and all(string_of(each) in ("text", "tool_use") for each in blocks):
         return True
+    if "thinking" in map(string_of, blocks):
+        return False  # The same store takes the user's text too.
     return any(
         isinstance(n, Text) or string_of(n) == "" or last_name(n) in ("join", "text", "str")
         for n in content

@@ -72,7 +72,8 @@ def _as_block(graph: Graph, node: Node) -> Built | None:
     for key, value in (members_of(graph, inner) if inner else entries).items():
         if key in _CONVERSE and (inner or key == "toolUse"):
             members = {"data": value} if key == "redactedContent" else members_of(graph, value)
-            return Built(node, _CONVERSE[key], members, True)
+            is_servers = n.string_of(members.get("type")) == "server_tool_use"
+            return None if is_servers else Built(node, _CONVERSE[key], members, True)
     kind = literal(graph, entries.get("type")) or named
     if not kind and "type" in entries and (read := read_of(entries["type"])) and read.key == "type":
         kind = COPIED if node.tree.spells(TOOL_USE, THINKING) else None

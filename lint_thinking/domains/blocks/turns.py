@@ -186,10 +186,11 @@ def _loses_thinking(trip: RoundTrip, each: _Rebuilding) -> bool:
         lost = any(not any(map(thinking.has, turn)) for turn in parts)
         return lost and not _is_attached_later(trip, each)
     codes = [code for scope in scopes for code in trip.helpers(scope, 1)]
-    if any(b.wire for b in trip.built_in(codes, THINKING)) or trip.sends_thinking(each.receivers):
+    signed = (*trip.built_in(codes, THINKING), *trip.built_in(codes, REDACTED))
+    if any(block.wire for block in signed) or trip.sends_thinking(each.receivers):
         return False
     naming = [
-        s for s in scopes if any(word.value in (THINKING, REDACTED) for word in s.find(n.Const))
+        s for s in codes if any(word.value in (THINKING, REDACTED) for word in s.find(n.Const))
     ]
     for switch in trip.switches.all:
         kept = (
@@ -220,7 +221,8 @@ def _takes_stored_blocks(trip: RoundTrip, codes: list[Node], block: Node) -> boo
     ]
     if any(isinstance(x.parent, n.Return) and x.scope is block.scope for x in fields):
         return True
-    return bool(trip.turns_reached([State(x, (ITEM,)) for x in fields], codes))
+    starts = [State(x, path) for x in fields for path in ((ITEM,), ("content", ITEM))]
+    return bool(trip.turns_reached(starts, codes))
 
 
 def _are_replies_kept(trip: RoundTrip, calls: list[ApiCall]) -> bool:

@@ -100,7 +100,10 @@ def _is_filled_later(history: History, target: Node) -> bool:
         and e.target.form == target.form
         and e.node.scope is target.scope
     ]
-    return bool(fills) and all(edge.node.order > target.order for edge in fills)
+    flow = history.graph.scopes.flow(target.scope)
+    return bool(fills) and all(
+        edge.node.order > target.order and flow.reaches(target, edge.node, []) for edge in fills
+    )
 
 
 def _joined(history: History, display: n.Display) -> Node | None:

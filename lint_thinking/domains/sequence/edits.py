@@ -29,13 +29,15 @@ from lint_thinking.flow.graph import Graph
 from lint_thinking.flow.trace import Trace
 from lint_thinking.map.history import LIST
 from lint_thinking.map.quoting import note, quoted
+from lint_thinking.map.timing import Late
 from lint_thinking.syntax import nodes as n
 from lint_thinking.syntax.control import conditions, extent, loops_around
-from lint_thinking.syntax.fields import Write, entries_of, root_of, writes_through
+from lint_thinking.syntax.fields import ITEM, Write, entries_of, root_of, writes_through
 from lint_thinking.syntax.nodes import Node
 from lint_thinking.syntax.scopes import assigned
 
 _UNCLEAR_MESSAGE = "it may only change a message that was not sent yet"
+_FOR_ONE_REQUEST = "it changes an object that is made for one request, and may do so for each"
 _REPAIR = "it may only repair tool calls and results that the API would not have taken"
 
 
@@ -99,6 +101,9 @@ class Edits:
             return False
         if isinstance(write.base, n.Bind) and not isinstance(value, (n.List, n.Comprehension)):
             return False  # `text += more` makes a new string.
+        holder = write.base.name if isinstance(write.base, n.Attribute) else ITEM
+        if write.key == ITEM and not CONTENT_FIELD.fullmatch(holder):
+            return False  # `self.steps.append(step)`
         if write.action == "update" and value:
             keys = entries_of(value)
             return not keys or any(map(CONTENT_FIELD.fullmatch, keys))
@@ -170,9 +175,7 @@ class Edits:
             return None  # Only a block's are sent.
         if is_stripped_after(self._context, self._parts, node) or self._is_cursor(part):
             return None
-        unclear = (part.span == "some" or write.base is node) and not aged and not shrinks
-        repairs = not (aged and shrinks) and _repairs_pairs(self._graph, node.scope)
-        doubt = _UNCLEAR_MESSAGE if unclear else _REPAIR if repairs else None
+        doubt = self._doubt(write, part, aged, shrinks)
         related = (
             (note(part.taken_by, "the message is taken from the history here"),)
             if part.taken_by
@@ -183,6 +186,20 @@ class Edits:
         )
         what = f"{quoted(node)} changes a message that was already sent"
         return Change("edited", node.at, what, (*related, *calls), doubt)
+
+    def _doubt(self, write: Write, part: Part, aged: bool, shrinks: bool) -> str | None:
+        node = write.node
+        if not (aged and shrinks) and _repairs_pairs(self._graph, node.scope):
+            return _REPAIR
+        if aged or (shrinks and _is_sized(node)):
+            return None
+        if not shrinks and (part.span == "some" or write.base is node):
+            return _UNCLEAR_MESSAGE
+        if not shrinks and self._timing.between(node) is Late.PERHAPS:
+            return _UNCLEAR_MESSAGE
+        taken_from = part.taken_by.find(n.Attribute) if part.taken_by else []
+        holders = (x.base for x in taken_from if self._history.is_lasting(x))
+        return _FOR_ONE_REQUEST if any(map(self._context.request_objects.has, holders)) else None
 
     def _is_scratch(self, changed: Node, to_the_last: bool) -> bool:
         """`seen = {}` and `seen.pop(key)`, or `rows = []` and `rows[-1]["text"] += more`"""

@@ -166,10 +166,8 @@ def _takes_any_system_message(context: Context, use: Node, subject: Node, loop: 
         return False
     if isinstance(code.parent, n.Call) and code.parent.name == "next":
         return False
-    arm = next(
-        (a for a in use.ancestors() if isinstance(a, n.Arm) and user.runs(a.body) is False), None
-    )
-    if arm and any(written_role(made) == "system" for made in arm.find(n.Dict)):
+    arms = (arm for arm in code.find(n.Arm) if use in arm and user.runs(arm.body, code) is False)
+    if any(written_role(made) == "system" for arm in arms for made in arm.find(n.Dict)):
         return False  # It is sent on as a system message.
     exits = [
         each

@@ -21,7 +21,7 @@ from lint_thinking.syntax.fields import ITEM, writes_through
 from lint_thinking.syntax.nodes import Node
 from lint_thinking.syntax.scopes import binder
 
-_REPLY = "an earlier reply"
+_REPLY, _QUESTION = "an earlier reply", "the user's message"
 _ONLY_TESTED = "it only decides a test, which may always go the same way"
 _FALLBACK = "it only stands in for a missing value, which another hook may always provide"
 _SETTINGS_FILE = "it is read from a settings file, which may never change"
@@ -54,6 +54,7 @@ class ChangingSources:
             what is None
             or (is_container and (what == _REPLY or not isinstance(node, n.Call)))
             or (what == _REPLY and use.itself)
+            or (what == _QUESTION and state.path)
         ):
             return None
         if (
@@ -105,7 +106,7 @@ class ChangingSources:
             return None  # It chooses the conversation.
         if isinstance(node, n.Bind) and self._counts_rounds(node):
             return f"the loop variable `{node.name}`"
-        return "the user's message" if node in self._questions else None
+        return _QUESTION if node in self._questions else None
 
     def _describe_call(self, call: n.Call) -> str | None:
         history, timing = self._history, self._timing
@@ -167,7 +168,8 @@ class ChangingSources:
     def _questions(self) -> set[Node]:
         """The variables of the sending functions that hold what the user said."""
         turns = (node for node in self._history.origins.nodes() if written_role(node) == "user")
-        starts = [State(turn, ("content",)) for turn in turns]
+        texts = (("content",), ("content", ITEM, "text"))
+        starts = [State(turn, path) for turn in turns for path in texts]
         found = set()
         for node in backward(self._graph, starts, EXACT.but(step=_as_it_is)).nodes():
             moment = node.function.body.kids[0] if isinstance(node, n.Parameter) else node

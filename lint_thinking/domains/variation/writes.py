@@ -53,7 +53,7 @@ class Writes:
     ) -> None:
         """`varies` says whether tests can go one way for one request and another for the next."""
         self._graph, self._history, self._timing = context.graph, context.history, context.timing
-        self._varies = varies
+        self._varies, self._request_objects = varies, context.request_objects
         self._models = set() if is_model else set(self._history.model_cells)
         self._models |= set() if is_model else self._providers()
 
@@ -126,7 +126,7 @@ class Writes:
         )
         if any(timing.beginnings.carries_on(site) and timing.between(site) for site in makers):
             return Mode.LIVE
-        if self._is_made_for_request(owner):
+        if self._request_objects.has_class(owner):
             return Mode.LIVE
         if not isinstance(node, (n.Attribute, n.Bind)):
             return Mode.FIXED
@@ -175,21 +175,6 @@ class Writes:
             return self._cause(entry, place.name, state, place, late)
         return Mode.LIVE
 
-    def _is_made_for_request(self, cls: Node) -> bool:
-        """Whether each object of a class is made anew for a request, and only filled in."""
-        if not isinstance(cls, n.Class) or any(scope in cls for scope in self._timing.sends):
-            return False
-        made, sends = self._graph.constructions(cls), self._timing.sends
-        return bool(made) and all(
-            not isinstance(call.statement.kids[0], (n.Attribute, n.Index))
-            and (
-                self._timing.in_cycle(call)
-                if call.scope in self._timing.stores and call.scope in sends
-                else call.scope in self._history.adapter
-            )
-            for call in made
-        )
-
     def _is_given_another(self, value: Node) -> bool:
         """Whether a setter is called in the conversation with something else than at its start."""
         graph = self._graph
@@ -222,8 +207,8 @@ class Writes:
         """
         base, node, timing = node_of(edge.target), edge.node, self._timing
         late = timing.between(node, base)
-        holders = self._graph.classes_of(base.base) if isinstance(base, n.Attribute) else []
-        if holders and all(map(self._is_made_for_request, holders)):
+        holders = (each.base for each in base.find(n.Attribute))
+        if any(map(self._request_objects.has, holders)):
             return Mode.LIVE
         if late is Late.NO and node.scope in timing.sends and timing.between(node):
             return Mode.LIVE  # It is a new object after all, and is being filled in.
