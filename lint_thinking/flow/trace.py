@@ -163,22 +163,24 @@ class Trace:
                     work.append(following)
         return found
 
-    def first_among(self, edges: Container[Edge]) -> set[Edge]:
-        """Those of `edges` that can be reached without taking another of them first."""
+    def first_steps(
+        self, is_end: Callable[[Edge | None, State], bool]
+    ) -> list[tuple[Edge | None, State]]:
+        """The steps that pass a test, and can be reached without taking another such first."""
         later = defaultdict(list)
         for earlier, edge, visit in self._moves():
-            later[earlier].append((visit, edge))
+            later[earlier].append((edge, visit))
         visits = (visit for start in self.starts for visit in self._visits.get(start, ()))
-        work = [visit for visit in visits if visit.entry is None]
-        seen, found = set(work), set()
-        while work:
-            for visit, edge in later[work.pop()]:
-                if edge and edge in edges:
-                    found.add(edge)
-                elif visit not in seen:
-                    seen.add(visit)
-                    work.append(visit)
-        return found
+        work: list[tuple[Edge | None, Visit]] = [(None, v) for v in visits if v.entry is None]
+        seen: set[Visit] = set()
+        found: dict[tuple[Edge | None, State], None] = {}
+        for edge, visit in work:
+            if is_end(edge, visit.state):
+                found[edge, visit.state] = None
+            elif visit not in seen:
+                seen.add(visit)
+                work += later[visit]
+        return sorted(found, key=lambda step: order_of(step[1]))
 
     def entries_before(self, ends: Iterable[State], limits: Container[Cell]) -> list[Edge]:
         """The edges into functions that have not returned when the value gets to one of `ends`.

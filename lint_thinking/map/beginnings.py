@@ -147,7 +147,8 @@ class Beginnings:
                 continue
             if isinstance(target, n.Bind) and (target not in self._homes or target in refilled):
                 continue
-            if self._only_carries(target):
+            is_placeholder = isinstance(target, n.Bind) and isinstance(assigned(target), n.Const)
+            if is_placeholder or self._only_carries(target):
                 continue
             value, unpacked = assigned(target), target.parent
             if value is None and isinstance(unpacked, n.Display) and (value := assigned(unpacked)):

@@ -28,7 +28,8 @@ _DEEPEST = 3
 MESSAGE_MEMBERS = frozenset(
     {"role", "content", "contents", "parts", "blocks", "text", "message", "messages", "payload"}
 )
-INSIDE_A_MESSAGE = ("content", "text", "tool_calls", "input", "arguments", "parts", "blocks")
+#: Not `input`, which is also where requests in OpenAI's Responses style have their messages.
+INSIDE_A_MESSAGE = ("content", "text", "tool_calls", "arguments", "parts", "blocks")
 
 
 def message_states(call: ApiCall, inner: Path = ()) -> list[State]:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from lint_thinking.flow.cells import Edge, Op, Path, node_of
+from lint_thinking.flow.cells import Edge, Grade, Op, Path, node_of
 from lint_thinking.flow.solver import backward
 from lint_thinking.flow.states import NEAR, Rules, State
 from lint_thinking.flow.trace import Trace
@@ -72,7 +72,6 @@ def weigh_replay(history: History, replies: Replies, stated: bool) -> None:
         and _returns_thinking(history, signatures)
     ):
         history.replays = True
-        _keep_passing_calls(history, sources)
         history.evidence = [
             note(node_of(history.homes[0].cell), "blocks are passed on as they come")
         ]
@@ -104,17 +103,6 @@ def weigh_replay(history: History, replies: Replies, stated: bool) -> None:
         history.evidence = [note(store.node, why) for store in stored or history.stores]
     if history.replays:  # A summary or a notice in the assistant's name is no reply.
         history.stores = [s for s in history.stores if not _is_text(history, s)] or history.stores
-
-
-def _keep_passing_calls(history: History, sources: Trace) -> None:
-    """Leaves out the requests for which a caller's messages are rebuilt without their blocks."""
-    given = [state for home in history.homes for state in sources.by_cell.get(home.cell, ())]
-    way = sources.leading_to(given).reached
-    pairs = zip(history.calls.items(), history.sent, strict=True)
-    passing = [pair for pair in pairs if any(s in way for s in _signature_states(pair[0][0]))]
-    if passing and sources.is_complete:
-        history.calls = dict(call for call, _ in passing)
-        history.sent = [trace for _, trace in passing]
 
 
 def _signature_states(call: ApiCall) -> list[State]:
@@ -232,4 +220,8 @@ def _is_text(history: History, store: Edge) -> bool:
 
 def _has_room(history: History, store: Edge, sources: Trace) -> bool:
     """Whether a stored turn can hold the blocks that the converter reads a signature from."""
-    return (sources.has(store.source) or not sources.is_complete) and not _is_text(history, store)
+    steps = history.list_steps()
+    is_unseen = not sources.is_complete or any(
+        e.op is Op.MAP and e.grade is Grade.GUESSED for e in steps
+    )
+    return (sources.has(store.source) or is_unseen) and not _is_text(history, store)

@@ -64,7 +64,9 @@ class RequestObjects:
     def _outlasts(self, variable: n.Named) -> bool:
         """Whether one loop both sends with it and stores replies with it."""
         scope = variable.function if isinstance(variable, n.Parameter) else variable.scope
-        events = (self._timing.sends.get(scope, ()), self._timing.stores.get(scope, ()))
+        stores = [store.node for store in self._history.stores]
+        stores += [link.site for store in stores for link in self._graph.callers(store.scope)]
+        events = (self._timing.sends.get(scope, ()), [x for x in stores if x.scope is scope])
         sending, storing = (
             {
                 loop

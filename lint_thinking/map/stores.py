@@ -18,6 +18,8 @@ from lint_thinking.syntax.control import loops_around
 from lint_thinking.syntax.fields import ITEM, entries_of
 from lint_thinking.syntax.nodes import (
     Attribute,
+    Augment,
+    Binary,
     Bind,
     Call,
     For,
@@ -25,8 +27,10 @@ from lint_thinking.syntax.nodes import (
     Keyword,
     Name,
     Node,
+    Pair,
     Parameter,
     Scope,
+    Star,
     Tuple,
     last_name,
 )
@@ -52,14 +56,17 @@ class Stores:
         additions = {
             edge: None
             for before, edge, after in self._steps
-            if edge.op is Op.PUT and edge.key == ITEM and len(before.path) == 1 and not after.path
+            if edge.op is Op.PUT and len(before.path) == 1 and not after.path
+            if edge.key == ITEM or _is_joined_tuple(edge.target)
         }
-        first = self._replies.content.first_among(additions)
+        steps = self._replies.content.first_steps(lambda edge, _: edge in additions)
+        first = {edge for edge, _ in steps}
         found = [
             edge
             for edge in additions
             if (edge.mutates and self._is_turn(edge) and self._lasts(edge))
             or (edge in first and not self._is_converted(edge) and self._is_reply(edge))
+            or self._makes_next_state(edge)
         ]
         return sorted(found, key=lambda edge: edge.node.position)
 
@@ -129,6 +136,23 @@ class Stores:
         sites = (s for s in node.scope.own(Call) if s in self._requesting and source is not s)
         earlier = (*self._handovers.get(node.scope, ()), *sites)
         return not known and any(site.order < node.order for site in earlier)
+
+    def _makes_next_state(self, addition: Edge) -> bool:
+        """`replace(state, messages=state.messages + (Message("assistant", ...),))`"""
+        made = node_of(addition.target)
+        made = made.parent if isinstance(made.parent, Binary) else made
+        parts = (kid.value if isinstance(kid, Star) else kid for kid in made.kids)
+        olds = [
+            each for each in parts if isinstance(each, Attribute) and each is not addition.source
+        ]
+        holder = made.parent
+        key = holder.key.label if isinstance(holder, Pair) else last_name(holder)
+        is_same_field = isinstance(holder, (Pair, Keyword)) and any(x.name == key for x in olds)
+        return (
+            is_same_field
+            and roles(self._graph, addition.source) == {"assistant"}
+            and not (self._handovers.get(made.scope))
+        )
 
     def _is_reply(self, addition: Edge) -> bool:
         """Tool results, summaries and lists of calls come from a reply, but are not its turn."""
@@ -207,3 +231,10 @@ def _requesting(graph: Graph, sites: list[Node]) -> set[Node]:
 def _is_block(cell: Cell) -> bool:
     keys = entries_of(cell) if isinstance(cell, Node) else {}
     return "role" not in keys and not _BLOCK_KEYS.isdisjoint(keys)
+
+
+def _is_joined_tuple(cell: Cell) -> bool:
+    """`turns + (reply,)` or `(*turns, reply)`, as against a pair."""
+    return isinstance(cell, Tuple) and (
+        isinstance(cell.parent, (Binary, Augment)) or any(isinstance(k, Star) for k in cell.kids)
+    )

@@ -33,8 +33,19 @@ def outermost(trip: RoundTrip) -> Iterator[TypeSwitch]:
     """A helper is judged as a part of the code that hands it the block."""
     for switch in trip.switches.all:
         is_delta = _read_as(switch) in _PARTS_OF_BLOCKS or trip.holding(switch.subject, REPLY)
-        if not is_delta and (switch.predicate_of or not trip.switches.around(switch)):
+        if (
+            not is_delta
+            and not _is_one_block(switch)
+            and (switch.predicate_of or not trip.switches.around(switch))
+        ):
             yield switch
+
+
+def _is_one_block(switch: TypeSwitch) -> bool:
+    """`block = blocks[0]` is looked at, and no list is filtered."""
+    given = assigned(switch.subject)
+    picks = given.find(n.Index) if given and isinstance(switch.code, n.Scope) else []
+    return any(n.integer_of(index.key) is not None for index in picks)
 
 
 def _read_as(switch: TypeSwitch) -> str:
@@ -104,7 +115,7 @@ def _judged(trip: RoundTrip, switch: TypeSwitch) -> Filter | None:
         emptiness.at if emptiness else None,
         widening(trip, switch, place) if is_partial else None,
         (_home(switch) if rebuilds or _read_as(switch) == "content_block" else switch.code).at,
-        rebuilds and not origins,
+        rebuilds and (not origins or bool(trip.graph.classes_of(switch.subject))),
         (*blocks, *(note(word, "they are passed over here") for word in named)),
     )
 

@@ -15,7 +15,6 @@ from lint_thinking.flow.states import INGREDIENTS, NEAR, NEARBY, State
 from lint_thinking.map.history import LIST, History
 from lint_thinking.map.messages import roles
 from lint_thinking.map.quoting import note, quoted
-from lint_thinking.map.timing import Late
 from lint_thinking.syntax import nodes as n
 from lint_thinking.syntax.control import loops_around
 from lint_thinking.syntax.fields import entries_of, writes_through
@@ -41,7 +40,7 @@ def added_to_copies(history: History) -> Iterator[tuple[Node, Node, bool]]:
         if edge in history.stores or history.held.has(message, ()):
             continue
         is_kept = history.origins.has(target) or history.origins.changes_show(target, LIST)
-        if is_kept or history.is_lasting(target):
+        if (is_kept or history.is_lasting(target)) and not _is_listed_anew(history, target):
             continue
         if (edge.mutates and way.has(target, LIST)) or (edge.mutates and history.holds(target)):
             write = next(iter(writes_through(target)), None)
@@ -63,6 +62,16 @@ def added_to_copies(history: History) -> Iterator[tuple[Node, Node, bool]]:
             and way.has(target.parent.targets[0])
         ):
             yield message, target, True
+
+
+def _is_listed_anew(history: History, target: Node) -> bool:
+    """`messages = session.messages`, in a sending loop, where that is a list of a log's entries."""
+    if not history.projected or not isinstance(target, n.Name):
+        return False
+    bindings = history.graph.scopes.reaching(target)
+    gates = (edge.node for edge in history.gates if edge.node.scope is target.scope)
+    loops = {loop for gate in gates for loop in loops_around(gate)}
+    return any(each in loop for each in bindings for loop in loops if target in loop)
 
 
 def _moves(history: History, place: Node | None) -> bool:
@@ -134,7 +143,7 @@ def transients(context: Context) -> Iterator[Change]:
             continue
         if marks_cache(graph, made_of, 0) or code.scope in forked:
             continue
-        if timing.between(code) is not Late.NO and timing.keeps_reply(code):
+        if (timing.between(code) or timing.in_cycle(code)) and timing.keeps_reply(code):
             has_text = any(is_prose(graph, node) or isinstance(node, n.Text) for node in made_of)
             what = f"{quoted(message)} is sent with this request only, while its reply is kept"
             yield Change("transient", code.at, what, doubt=None if has_text else _NO_TEXT)
@@ -157,6 +166,8 @@ def _is_assigned_back(context: Context, code: Node) -> bool:
 
 def _follows_a_head(context: Context, code: Node) -> bool:
     """`messages[:cut] + [question]`: a reply to that cannot be the conversation's next turn."""
+    if any(n.integer_of(each.upper) == -1 for each in code.find(n.Slice)):
+        return False  # It stands in for the newest message.
     states = context.parts.by_cell.get(code, ())
     lists = (state for state in states if state.path == LIST)
     spans = {state.tag.span for state in lists if isinstance(state.tag, Part)}
@@ -282,7 +293,16 @@ def _takes_replies_too(context: Context, code: Node) -> bool:
     if target and context.history.is_another(target):
         return True
     uses = (use for use in code.scope.own(n.Name) if target and use.form == target.form)
-    added = (write.value for use in uses for write in writes_through(use) if write.value)
+    writes = (write for use in uses for write in writes_through(use))
+    flow = context.graph.scopes.flow(code.scope)
+    added = (
+        write.value
+        for write in writes
+        if write.value
+        if not (
+            _is_in_converter(context.history, write.node) and flow.reaches(write.node, code, [])
+        )
+    )
     return any(
         "assistant" in roles(context.graph, each) or context.replies.signature.has(each)
         for each in added

@@ -6,7 +6,11 @@ from collections.abc import Callable
 
 from lint_thinking.domains.context import Context
 from lint_thinking.domains.sequence.parts import Part
-from lint_thinking.domains.sequence.positions import counted_from_the_end, counts_back
+from lint_thinking.domains.sequence.positions import (
+    counted_from_the_end,
+    counts_back,
+    finds_the_last,
+)
 from lint_thinking.flow.cells import Edge, Grade, Op, Place
 from lint_thinking.flow.solver import backward
 from lint_thinking.flow.states import INGREDIENTS, State
@@ -56,4 +60,4 @@ def _measures_a_list(node: Node, is_content: Callable[[Node], bool]) -> bool:
         return not in_range and any(not is_content(call.arguments[0]) for call in lengths)
     if isinstance(node, Index):
         return node.key.label != -1 and not is_content(node.base)
-    return isinstance(node, Slice) and not is_content(node.base)
+    return finds_the_last(node) or (isinstance(node, Slice) and not is_content(node.base))

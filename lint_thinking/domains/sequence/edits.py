@@ -189,13 +189,13 @@ class Edits:
 
     def _doubt(self, write: Write, part: Part, aged: bool, shrinks: bool) -> str | None:
         node = write.node
-        if not (aged and shrinks) and _repairs_pairs(self._graph, node.scope):
+        if part.copy and not (aged and shrinks) and _repairs_pairs(self._graph, node.scope):
             return _REPAIR
         if aged or (shrinks and _is_sized(node)):
             return None
         if not shrinks and (part.span == "some" or write.base is node):
             return _UNCLEAR_MESSAGE
-        if not shrinks and self._timing.between(node) is Late.PERHAPS:
+        if self._timing.between(node) is Late.PERHAPS:
             return _UNCLEAR_MESSAGE
         taken_from = part.taken_by.find(n.Attribute) if part.taken_by else []
         holders = (x.base for x in taken_from if self._history.is_lasting(x))
@@ -260,11 +260,10 @@ class Edits:
             return False
         if not sends:
             links = self._timing.callers(scope)
-            return (
-                not own
-                and bool(links)
-                and all(self._precedes_every_request(k.site, seen | {scope}) for k in links)
-            )
+            # What runs before every request leaves nothing to do for its other callers.
+            alike = len({len(link.arguments) for link in links}) == 1
+            runs = [self._precedes_every_request(k.site, seen | {scope}) for k in links if not own]
+            return any(runs) and (alike or all(runs))
         if (scope in self._history.carriers and scope not in self._timing.stores) or (
             self._history.foreign and not self._history.stores
         ):

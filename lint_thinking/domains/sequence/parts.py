@@ -147,7 +147,7 @@ def _after(graph: Graph, part: Part, state: State, edge: Edge) -> Part | None:
         return part._replace(depth=0, span=_span_taken(graph, node, part.span), taken_by=node)
     if op is Op.GET and size == 1 and isinstance(node, n.Index) and part.span == "all":
         again = _span_taken(graph, node, "all")  # From a list of the messages, or of their blocks.
-        return part._replace(span=again) if again in ("newest", "first") else part
+        return part._replace(span={"newest": again, "first": "some"}.get(again, part.span))
     return part
 
 

@@ -103,7 +103,25 @@ def counts_back(node: Node) -> bool:
         inner = (x for bound in bounds for x in bound.find(n.Binary) if _is_length(x.kids[0]))
         negative = (isinstance(b, n.Negative) or (n.integer_of(b) or 0) < 0 for b in bounds)
         return any(negative) or (isinstance(node, n.Slice) and any(map(counts_back, inner)))
-    return isinstance(node, n.Call) and node.name == "reversed"
+    return (isinstance(node, n.Call) and node.name == "reversed") or finds_the_last(node)
+
+
+def finds_the_last(node: Node) -> bool:
+    """`max(i for i, m in enumerate(messages) if ...)`, or `last = i` in a loop that goes on."""
+    searched = node.argument(0) if isinstance(node, n.Call) else None
+    if isinstance(searched, n.Comprehension) and searched.conditions:
+        name, clause = n.last_name(node), searched.clauses[0]
+        is_highest = name == "max" and _is_position(searched.element, clause)
+        return is_highest or (name == "next" and runs_backwards(clause))
+    loop = node.enclosing(n.For) if isinstance(node, n.Bind) else None
+    if loop is None or runs_backwards(loop) or loop.find(n.Break):
+        return False
+    return isinstance(node.statement.parent.parent, n.Arm) and _is_position(assigned(node), loop)
+
+
+def _is_position(value: Node | None, loop: n.For | n.Clause) -> bool:
+    numbers = loop.target.kids[:1] if n.last_name(loop.source) == "enumerate" else []
+    return isinstance(value, n.Name) and any(each.label == value.name for each in numbers)
 
 
 def runs_backwards(loop: Node) -> bool:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from lint_thinking.domains.sequence.contents import marks_cache
 from lint_thinking.flow.cells import Op
 from lint_thinking.flow.graph import Graph
 from lint_thinking.syntax import nodes as n
@@ -74,6 +75,8 @@ def choices(graph: Graph, node: Node, sends: list[Node]) -> Iterator[Decision]:
         yield Decision(exit, deciding(exit, []), is_empty(node))
     for edge in graph.outgoing.get(node, ()):
         if edge.mutates and edge.op is not Op.MAP and isinstance(edge.target, n.Name):
+            if _only_marks_cache(graph, edge.node):
+                continue
             # A loop's variable is a part of something that was there before the tests around it.
             made = [
                 b for b in graph.scopes.reaching(edge.target)[:1] if type(binder(b)) is not n.For
@@ -81,6 +84,13 @@ def choices(graph: Graph, node: Node, sends: list[Node]) -> Iterator[Decision]:
             users = (*made, *sends)
             tests = deciding(edge.node, [user for user in users if user.scope is node.scope])
             yield Decision(edge.node.statement, tests, edge.key in ("tools", "system"))
+
+
+def _only_marks_cache(graph: Graph, target: Node) -> bool:
+    """`body["system"] = [{"text": body["system"], "cache_control": ...}]`"""
+    value = assigned(target)
+    code = value.walk() if value else []
+    return any(each.form == target.form for each in code) and marks_cache(graph, code, 0)
 
 
 def overriding(graph: Graph, node: Node) -> Iterator[Decision]:

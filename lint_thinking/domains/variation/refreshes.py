@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from lint_thinking.domains.sequence.contents import with_definitions
 from lint_thinking.domains.variation.decisions import is_empty
 from lint_thinking.flow.cells import Cell, Op, Path, node_of
 from lint_thinking.flow.graph import Graph
@@ -28,6 +29,8 @@ def is_refresh(graph: Graph, value: Node, others: list[Node]) -> bool:
     value = _resolved(graph, value)
     if isinstance(value, (n.Const, n.Augment, n.Bind)) or is_empty(value):
         return False
+    if _narrows_itself(graph, value):
+        return False
     earlier = [_resolved(graph, other) for other in others if not is_empty(other)]
     earlier = [other for other in earlier if other is not value]
     if isinstance(value, n.Call) and graph.callees(value):
@@ -36,6 +39,14 @@ def is_refresh(graph: Graph, value: Node, others: list[Node]) -> bool:
     return any(value.form == other.form for other in earlier if not isinstance(other, n.Name)) or (
         built and not earlier
     )
+
+
+def _narrows_itself(graph: Graph, value: Node) -> bool:
+    """`self.tools = Registry([tool for tool in self.tools if tool.name != failed])`"""
+    target = value.statement.kids[0]
+    filters = (x for x in with_definitions(graph, value) if isinstance(x, n.Comprehension))
+    walked = (x for each in filters if each.conditions for x in each.clauses[0].source.walk())
+    return isinstance(target, n.Attribute) and any(x.form == target.form for x in walked)
 
 
 def _is_same_call(call: n.Call, other: Node) -> bool:

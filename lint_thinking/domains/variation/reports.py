@@ -16,10 +16,12 @@ from lint_thinking.flow.trace import Trace
 from lint_thinking.map.quoting import note, quoted
 from lint_thinking.syntax.fields import ITEM
 from lint_thinking.syntax.nodes import (
+    Assign,
     Attribute,
     Augment,
     Bind,
     Call,
+    Const,
     Dict,
     Index,
     Name,
@@ -48,6 +50,7 @@ def changes_from(variation: Variation, kind: Kind, field: str) -> Iterator[tuple
     nearest = sorted(
         by_subject.values(), key=lambda each: (bool(each[0].doubt), costs[each[0].state])
     )
+    nearest = _one_for_each_update(nearest)
     is_clear = variation.trace.is_complete and variation.context.history.held.is_complete
     sends = variation.context.timing.sends
     for rank, causes in enumerate(nearest[:_MOST_CAUSES]):
@@ -74,6 +77,23 @@ def changes_from(variation: Variation, kind: Kind, field: str) -> Iterator[tuple
         )
         for cause in direct.values() if is_direct else [first]:
             yield _change(variation, cause, causes, kind, field), cause
+
+
+def _one_for_each_update(subjects: list[list[Cause]]) -> list[list[Cause]]:
+    """Tables that one method keeps in step are one cause.
+
+    self.tools[tool.name] = tool
+    self.schemas[tool.name] = tool.schema
+    """
+    found: dict[object, list[Cause]] = {}
+    for causes in subjects:
+        first = causes[0]
+        target = first.node.kids[0] if isinstance(first.node, Assign) else None
+        by_name = (
+            isinstance(target, Index) and not isinstance(target.key, Const) and target.key.form
+        )
+        found.setdefault((first.node.scope, by_name or first.subject), []).extend(causes)
+    return list(found.values())
 
 
 def _distances(variation: Variation) -> dict[State, int]:

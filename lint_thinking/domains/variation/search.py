@@ -136,6 +136,8 @@ class Variation:
             return True  # A log of events, which the messages are replayed from too.
         if sources.scans_history(cell):
             return not use.tested
+        if not use.tested and sources.is_newest(cell):
+            return False
         if cell.scope in history.adapter and self._is_message(cell):
             return True
         parts = self.context.parts.by_cell.get(cell, ())

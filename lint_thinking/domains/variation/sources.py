@@ -7,6 +7,7 @@ from functools import cached_property
 
 from lint_thinking.domains.context import Context
 from lint_thinking.domains.sequence.contents import marks_cache
+from lint_thinking.domains.sequence.parts import Part
 from lint_thinking.domains.variation.causes import Cause, use_of
 from lint_thinking.domains.variation.volatile import FILE, volatile_source
 from lint_thinking.flow.cells import Cell, Edge, Op, Place, node_of
@@ -17,11 +18,12 @@ from lint_thinking.map.messages import written_role
 from lint_thinking.map.once import empty_before
 from lint_thinking.map.timing import Late
 from lint_thinking.syntax import nodes as n
-from lint_thinking.syntax.fields import ITEM, writes_through
+from lint_thinking.syntax.fields import ITEM, read_of, writes_through
 from lint_thinking.syntax.nodes import Node
 from lint_thinking.syntax.scopes import binder
 
 _REPLY, _QUESTION = "an earlier reply", "the user's message"
+_NEWEST = "the newest message"
 _ONLY_TESTED = "it only decides a test, which may always go the same way"
 _FALLBACK = "it only stands in for a missing value, which another hook may always provide"
 _SETTINGS_FILE = "it is read from a settings file, which may never change"
@@ -30,7 +32,7 @@ _SETTINGS_FILE = "it is read from a settings file, which may never change"
 class ChangingSources:
     def __init__(self, context: Context) -> None:
         self._graph, self._history, self._timing = context.graph, context.history, context.timing
-        self._replies = context.replies
+        self._replies, self._parts = context.replies, context.parts
         self._known: dict[Node, str | None] = {}
 
     def cause_at(self, node: Node, state: State) -> Cause | None:
@@ -55,6 +57,7 @@ class ChangingSources:
             or (is_container and (what == _REPLY or not isinstance(node, n.Call)))
             or (what == _REPLY and use.itself)
             or (what == _QUESTION and state.path)
+            or (what == _NEWEST and use.tested and not self._is_own_choice(node))
         ):
             return None
         if (
@@ -68,6 +71,10 @@ class ChangingSources:
         if what == FILE and state.path[:1] not in ((), (ITEM,)) and not use.whole:
             doubt = doubt or _SETTINGS_FILE
         return Cause(node, what, state, (node.scope, what), doubt=doubt)
+
+    def _is_own_choice(self, node: Node) -> bool:
+        """An adapter looks at the newest message for cache markers and prefills."""
+        return self._history.grows and isinstance(node, n.Index)
 
     def _odd_flag(self, flag: n.Parameter) -> Node | None:
         """`build(messages, final=True)`, where the conversation's other calls say otherwise."""
@@ -85,23 +92,33 @@ class ChangingSources:
         return by_value[ranked[-1]][0] if ranked[1:] and flag.function not in timing.sends else None
 
     def scans_history(self, cell: Cell) -> bool:
-        """`{block.name for m in history ...}`, outside the adapter."""
+        """`{block.name for m in history ...}`"""
         history = self._history
-        if not isinstance(cell, n.Comprehension) or cell.scope in history.carriers:
+        if not isinstance(cell, n.Comprehension) or history.way.has(cell):
             return False
-        walked = cell.clauses[0].source
-        return history.grows and history.is_lasting(walked) and not history.way.has(cell)
+        walked, read = cell.clauses[0].source, read_of(cell.element)
+        if read and read.key == "name" and history.holds(walked):
+            return True  # The tools that were called so far, wherever that is asked.
+        return history.grows and history.is_lasting(walked) and cell.scope not in history.carriers
 
     def is_newest(self, node: Node) -> bool:
-        last = isinstance(node, n.Index) and n.integer_of(node.key) == -1
-        return last and self._history.is_lasting(node.kids[0])
+        """`messages[-1]`, or what a search from the end finds, or a part of either."""
+        history, taken = self._history, self._parts.by_cell.get(node, ())
+        if isinstance(node, n.Index) and n.integer_of(node.key) == -1:
+            return history.is_lasting(node.base)
+        parts = [state.tag for state in taken if isinstance(state.tag, Part)]
+        return bool(parts) and all(
+            part.span == "newest" and isinstance(part.taken_by, (n.For, n.Clause)) for part in parts
+        )
 
     def _describe(self, node: Node) -> str | None:
         history = self._history
         if isinstance(node, n.Call):
             return self._describe_call(node)
+        if self.is_newest(node) and (history.grows or history.foreign):
+            return _NEWEST
         if isinstance(node, n.Index):
-            return "the newest message" if history.grows and self.is_newest(node) else None
+            return None
         if node in history.keys or (isinstance(node, n.Bind) and history.lasting.has(node)):
             return None  # It chooses the conversation.
         if isinstance(node, n.Bind) and self._counts_rounds(node):

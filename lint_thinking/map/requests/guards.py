@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 from functools import partial
 
@@ -21,6 +22,7 @@ from lint_thinking.syntax.fields import read_of, writes_through
 from lint_thinking.syntax.nodes import Node
 
 _OPTIONAL = frozenset({"temperature", "top_p", "top_k", "tool_choice"})
+_CAPABILITY = re.compile("(?i)capabilit|(^|_)supports_")
 _CALLERS_UP, _LARGEST = 3, 300
 
 
@@ -69,7 +71,7 @@ class Reached:
             part
             for test in control.conditions(value)
             for part in _operands(test)
-            if self._is_on_the_model(unchanged_value(ev.graph, part), 0)
+            if self._is_on_the_model(unchanged_value(ev.graph, part), 0) or _asks_a_profile(part)
         )
         return any(
             ev.bounded(FUEL_FOR_A_QUESTION, test, partial(goes_either_way, test), lambda: ev.always)
@@ -158,6 +160,11 @@ class Reached:
                 or not any(map(addresses.ANOTHER.search, pieces(o)))
             ),
         )
+
+
+def _asks_a_profile(test: Node) -> bool:
+    """`self.profile.get("supports_effort")`: a table of what each model takes."""
+    return any(isinstance(x.label, str) and _CAPABILITY.search(x.label) for x in test.walk())
 
 
 def _operands(test: Node) -> list[Node]:

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from dataclasses import dataclass
+from functools import partial
 
-from lint_thinking.flow.cells import Edge, Op
+from lint_thinking.flow.cells import Edge, Op, node_of
 from lint_thinking.flow.graph import Graph
 from lint_thinking.flow.states import State
 from lint_thinking.map.routes import lookups
@@ -86,13 +87,18 @@ class Sent:
         """
         others = self._trace.leading_to(body.state for body in self.bodies if body not in ours)
         shared = {state.cell for state in others.states}
+
+        def is_apart(own: Container[State], edge: Edge | None, state: State) -> bool:
+            is_whole = len(state.path) == 1 and not (edge and edge.op is Op.PASS)
+            is_shared = state.cell in shared or state not in own
+            return is_whole and isinstance(state.cell, Node) and not is_shared
+
         found: dict[Node, tuple[Body, Node, Call | None]] = {}
         for body in ours:
-            for index, (state, edge) in enumerate(body.trail):
-                node = state.cell
-                whole = len(state.path) == 1 and not (edge and edge.op is Op.PASS)
-                if whole and isinstance(node, Node) and node not in shared:
-                    calls = _handing_down(body.trail[: index + 1])
-                    found.setdefault(node, (body, node, calls[-1][0] if calls else None))
-                    break
+            own = self._trace.leading_to([body.state]).reached
+            # One body may be both posted and streamed, by two calls.
+            for _, state in self._trace.first_steps(partial(is_apart, own)):
+                calls = _handing_down(self._trace.trail(state))
+                node = node_of(state.cell)
+                found.setdefault(node, (body, node, calls[-1][0] if calls else None))
         return iter(found.values())
