@@ -17,6 +17,7 @@ from lint_thinking.facts.conversation import Change, Kind
 from lint_thinking.flow.cells import Edge, Op, Path, Place
 from lint_thinking.flow.constants import literals
 from lint_thinking.flow.graph import Graph
+from lint_thinking.flow.mutations import unchanged_value
 from lint_thinking.flow.simulation import holds
 from lint_thinking.flow.solver import forward
 from lint_thinking.flow.states import NEAR, State
@@ -215,7 +216,8 @@ class Cuts:
                         or self._slides(write)
                     )
                 ):
-                    yield kind, write.node, None
+                    is_last = write.where and span_of_index(self._graph, write.where) == "newest"
+                    yield kind, write.node, _UNCLEAR_TEST if is_last else None
 
     def _has_thinking(self, messages: Node) -> bool:
         bindings = self._graph.scopes.reaching(messages) if isinstance(messages, n.Name) else []
@@ -301,6 +303,9 @@ class Cuts:
         tests = node.conditions if isinstance(node, n.Comprehension) else conditions(node, loop)
         if isinstance(loop, n.For) and self._has_other_addition(edge, loop):
             return
+        keeps_replies = (holds(self._graph, test, loop.target, ASSISTANT) for test in tests)
+        if isinstance(node, n.Comprehension) and False in keeps_replies:
+            return  # It picks some messages out, and no reply is among them.
         if aged := [test for test in tests if depends_on_age(self._context, self._parts, test)]:
             place = (
                 node
@@ -351,8 +356,16 @@ class Cuts:
         for each in test.find(n.Compare):
             is_key = each.operator == "not in" and self._identifies_a_message(each.left)
             if is_key and literals(self._graph, each.right, members=True) is None:
-                return True
+                return not self._lists_what_is_there(each.right)
         return False
+
+    def _lists_what_is_there(self, keys: Node) -> bool:
+        """`known = {m.id for m in history}` keeps a message from being added twice."""
+        listed = unchanged_value(self._graph, keys)
+        if not isinstance(listed, n.Comprehension):
+            return False
+        is_whole = self._history.is_lasting(listed.clauses[0].source)
+        return is_whole and all(n.last_name(test) == "isinstance" for test in listed.conditions)
 
     def _identifies_a_message(self, key: Node) -> bool:
         """Its id, or the position that `enumerate` gives it."""

@@ -38,7 +38,7 @@ _FROM_A_MESSAGE = "it is taken from a system message, and there may be only a le
 _WHOLE_OBJECT = "a whole object is replaced, and this part of it may stay the same"
 _OF_A_BLOCK = "it changes a text block, which may belong to a message"
 _WITH_THE_MODEL = "it changes together with the model"
-_MODEL_SETTING = re.compile(r"(?i)_*(\w+_)?(models?|provider|backend)(_name|_id)?")
+_MODEL_SETTING = re.compile(r"(?i)_*(\w+_)?(models?|provider|backend)(_config)?(_name|_id)?")
 _SHUTS_DOWN = re.compile("close|clean|shutdown|teardown|destroy|exit|^_*(end|stop)")
 #: A function with more branches than this is a dispatcher of commands, not one command.
 _MOST_BRANCHES = 5
