@@ -60,6 +60,8 @@ class Beginnings:
         self._history, self._graph = history, history.graph
         self._homes = {home.cell for home in history.homes}
         self._keepers = history.keepers
+        fields = (home for home in self._homes if isinstance(home, Place) and is_state(home))
+        self._carrying = [place for place in fields if place not in self._keepers]
         self._own: dict[n.Scope, set[Node]] = defaultdict(set)
         begun = [*self._assignments(), *self._emptyings(), *self._constructions()]
         if agent := history.agent:
@@ -168,12 +170,14 @@ class Beginnings:
                     ):
                         yield edge.node
 
-    def _only_carries(self, holder: Node) -> bool:
-        passing = {
-            node_of(home) for home in self._homes if is_state(home) and home not in self._keepers
-        }
-        classes = self._graph.classes_of(holder)
-        return bool(classes) and passing.issuperset(classes)
+    def _only_carries(self, target: Node) -> bool:
+        """An object that only takes the history to a request, or its field for that."""
+        classes = self._graph.classes_of(target)
+        owners = {place.owner for place in self._carrying}
+        edges = (edge for place in self._carrying for edge in self._graph.incoming.get(place, ()))
+        return (bool(classes) and owners.issuperset(classes)) or any(
+            e.node is target for e in edges
+        )
 
     def _begins(self, edge: Edge, value: Node, home: State) -> bool:
         return edge.node.scope.name in CONSTRUCTORS or self._is_fresh(value, home)

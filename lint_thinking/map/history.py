@@ -220,13 +220,15 @@ class History:
 
     @cached_property
     def keepers(self) -> list[Place]:
-        """The fields and variables that keep it, less those of records that only carry it about."""
+        """The fields and variables that keep it, less those of objects that only carry it about."""
         graph = self.graph
         added_to = {e.source for store in self.stores for e in graph.incoming.get(store.target, ())}
         places = [home.cell for home in self.homes if isinstance(home.cell, Place)]
         if added_to.isdisjoint(places):
             return places
-        return [place for place in places if place in added_to or not is_records(graph, place)]
+        behind = backward(graph, [State(p, LIST) for p in places if p in added_to], LISTS)
+        feeding = (p for p in places if behind.has(p) and not is_records(graph, p))
+        return [*(p for p in places if p in added_to), *(p for p in feeding if p not in added_to)]
 
     @cached_property
     def gates(self) -> list[Edge]:

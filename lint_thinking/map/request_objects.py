@@ -41,7 +41,7 @@ class RequestObjects:
         return made.scope in self._history.adapter
 
     def _is_handed_down(self, cls: n.Class) -> bool:
-        """The adapter is given one, and no loop of requests and replies keeps one.
+        """A function that sends is given one, and no loop of requests and replies keeps one.
 
         request = Request()
         for step in steps:
@@ -56,10 +56,8 @@ class RequestObjects:
             for each in (*scope.parameters, *scope.own(n.Bind))
             if cls in graph.classes_of(each)
         ]
-        takers = {each.function for each in holders if isinstance(each, n.Parameter)}
-        return not takers.isdisjoint(self._history.adapter) and not any(
-            map(self._outlasts, holders)
-        )
+        is_handed_on = any(isinstance(each, n.Parameter) for each in holders)
+        return is_handed_on and not any(map(self._outlasts, holders))
 
     def _outlasts(self, variable: n.Named) -> bool:
         """Whether one loop both sends with it and stores replies with it."""

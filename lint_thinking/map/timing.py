@@ -87,7 +87,7 @@ class Timing:
             if (self._shared and not sending) or self._reaches(scope, site, scope):
                 links = self.callers(scope)
                 adds = not sending and site in first and scope not in self.sends
-                likely = [link for link in links if not self._is_long_shot(link)]
+                likely = [link for link in links if not self.is_long_shot(link)]
                 replies = [link for link in likely if not adds or self._may_add_a_reply(link)]
                 work += (link.site for link in replies)
                 self._is_open |= sending and self._is_entry(scope, links)
@@ -98,7 +98,7 @@ class Timing:
         is_given_one = signed is not None and any(map(signed.has, link.arguments.values()))
         return is_given_one or may_add_a_reply(self._graph, link)
 
-    def _is_long_shot(self, link: Link) -> bool:
+    def is_long_shot(self, link: Link) -> bool:
         """One of many functions that a call might run, such as any hook or any tool."""
         names = {each.function.name for each in self._graph.callees(link.site)}
         many = len(self._graph.callees(link.site)) > _FEW_CALLEES

@@ -81,6 +81,35 @@ CODE = {
     "rows = []\nfor turn in self.turns:\n    if rows:\n"
     '        rows[-1]["content"] += "Said twice."\n'
     "    rows.append(turn if turn.get('copy') else {'content': ''})": [],
+    'sent = self.turns[:-1] + [user([task, "Mind the plan."])]': ["transient"],
+    'sent = self.turns[:2] + [user("Mind the plan.")]': [],
+    "if not self.is_warned:\n    self.is_warned = True\n"
+    '    sent = [*self.turns, user("Mind the plan.")]': ["transient"],
+    'sent = []\nfor m in self.turns:\n    sent.append(m)\nsent.append(user("Mind the plan."))': [
+        "transient"
+    ],
+    'used = [b["name"] for m in sent for b in m["content"] if "name" in b]\n'
+    'tools = [t for t in tools if used.count(t["name"]) < 3]': ["tools"],
+    'again = [m for m in self.turns if m["role"] == "user" and m["id"] in task.failed]\n'
+    "self.turns.extend(again)": [],
+    'known = {m["id"] for m in self.turns}\n'
+    'self.turns.extend([m for m in [*task.new, *self.turns] if m["id"] not in known])': [],
+    "for i in range(len(self.turns) - 1, -1, -1):\n"
+    '    if self.turns[i]["role"] == "user":\n        del self.turns[i]\n        break': [],
+    "for i in range(len(self.turns) - 1, -1, -1):\n"
+    '    if self.turns[i].get("failed"):\n        del self.turns[i]': ["deleted"],
+    "start = 0\nfor i in range(len(self.turns) - 1, -1, -1):\n"
+    '    if self.turns[i]["role"] == "assistant":\n        start = i + 1\n        break\n'
+    "for i in range(start, len(self.turns)):\n"
+    "    if task.is_refused(i):\n        self.turns.pop(i)": [],
+    "same = 0\nfor old, new in zip(self.turns, task.saved):\n"
+    "    if old != new:\n        break\n    same += 1\n"
+    "self.turns[:] = task.saved[:2] + self.turns[same:]": [],
+    'last = max(i for i, m in enumerate(self.turns) if m["role"] == "user")\n'
+    "sent = []\nfor i, m in enumerate(self.turns):\n"
+    '    sent.append(user("[An image was here.]") if i != last and m.get("image") else m)': [
+        "edited"
+    ],
 }
 
 
@@ -163,6 +192,12 @@ LOG = """
 @pytest.mark.parametrize(("tools", "expected"), [("None", ["tools withheld"]), ("TOOLS", [])])
 def test_a_side_request_sends_a_history_that_is_kept_as_a_log(tools, expected):
     assert kinds(LOG.replace("HOLE", tools)) == expected
+
+
+def test_a_message_is_added_to_the_listing_of_a_log():
+    send = "self.session.add(assistant("
+    nudge = 'messages.append(user("Mind the plan."))\n' + " " * 16
+    assert kinds(LOG.replace("HOLE", "TOOLS").replace(send, nudge + send)) == ["transient"]
 
 
 RESUMED = """

@@ -210,7 +210,7 @@ def _is_stored_too(context: Context, message: Node) -> bool:
         edge.mutates and context.history.is_lasting(edge.target) for _, edge, _ in downstream.steps
     ):
         return True
-    stored = [node for node in origins.nodes() if node.scope is message.scope]
+    stored = [x for x in origins.nodes() if x.scope is message.scope and x not in message]
     return any(node.form == message.form for each in stored for node in (each, *each.kids))
 
 

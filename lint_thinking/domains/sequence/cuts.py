@@ -303,6 +303,9 @@ class Cuts:
         tests = node.conditions if isinstance(node, n.Comprehension) else conditions(node, loop)
         if isinstance(loop, n.For) and self._has_other_addition(edge, loop):
             return
+        sought = (x.right for test in tests for x in test.find(n.Compare) if x.operator == "not in")
+        if any(map(self._lists_what_is_there, sought)):
+            return
         keeps_replies = (holds(self._graph, test, loop.target, ASSISTANT) for test in tests)
         if isinstance(node, n.Comprehension) and False in keeps_replies:
             return  # It picks some messages out, and no reply is among them.
@@ -356,7 +359,7 @@ class Cuts:
         for each in test.find(n.Compare):
             is_key = each.operator == "not in" and self._identifies_a_message(each.left)
             if is_key and literals(self._graph, each.right, members=True) is None:
-                return not self._lists_what_is_there(each.right)
+                return True
         return False
 
     def _lists_what_is_there(self, keys: Node) -> bool:

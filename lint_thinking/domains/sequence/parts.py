@@ -208,8 +208,12 @@ def _stops_at_first(loop: n.For | n.Clause) -> bool:
     return any(
         loops_around(each)[:1] == [loop] or isinstance(each, n.Return)
         for each in exits
-        if len(each.parent.kids) > 1 or each.parent is loop.body
+        if len(each.parent.kids) > 1 or each.parent is loop.body or _gives_item(each, loop)
     )
+
+
+def _gives_item(jump: Node, loop: n.For) -> bool:
+    return any(jump.named(n.Name, each.name) for each in loop.target.find(n.Bind))
 
 
 def _was_sent_since(graph: Graph, timing: Timing, taking: Node) -> bool:

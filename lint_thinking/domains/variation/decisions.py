@@ -75,7 +75,7 @@ def choices(graph: Graph, node: Node, sends: list[Node]) -> Iterator[Decision]:
         yield Decision(exit, deciding(exit, []), is_empty(node))
     for edge in graph.outgoing.get(node, ()):
         if edge.mutates and edge.op is not Op.MAP and isinstance(edge.target, n.Name):
-            if _only_marks_cache(graph, edge.node):
+            if _only_marks_cache(graph, node):
                 continue
             # A loop's variable is a part of something that was there before the tests around it.
             made = [
@@ -86,10 +86,10 @@ def choices(graph: Graph, node: Node, sends: list[Node]) -> Iterator[Decision]:
             yield Decision(edge.node.statement, tests, edge.key in ("tools", "system"))
 
 
-def _only_marks_cache(graph: Graph, target: Node) -> bool:
+def _only_marks_cache(graph: Graph, node: Node) -> bool:
     """`body["system"] = [{"text": body["system"], "cache_control": ...}]`"""
-    value = assigned(target)
-    code = value.walk() if value else []
+    target, value = node.statement.kids[0], node.statement.kids[-1]
+    code = value.walk() if isinstance(node.statement, n.Assign) else []
     return any(each.form == target.form for each in code) and marks_cache(graph, code, 0)
 
 

@@ -97,7 +97,8 @@ class Siblings:
             if not isinstance(parameter, n.Parameter) or parameter is parameter.function.receiver:
                 continue
             function = parameter.function
-            sites = [k.site for k in self._timing.callers(function) if k.site not in function]
+            links = (k for k in self._timing.callers(function) if not self._timing.is_long_shot(k))
+            sites = [link.site for link in links if link.site not in function]
             if len(sites) > 1 and function in self._history.carriers | self._keepers:
                 values = [self._value(site, self._given(site, parameter, path)) for site in sites]
                 # Where only an ingredient is missing, the field is still there.

@@ -1,0 +1,137 @@
+"""Histories that are kept, or get their replies, in less direct ways."""
+
+from tests.mapped import kinds
+
+
+def test_a_reducer_keeps_it_in_a_tuple():
+    source = """
+        from dataclasses import replace
+
+        @dataclass(frozen=True)
+        class State:
+            messages: tuple = ()
+
+        def reduce(state, event):
+            if event.kind == "reply":
+                turn = {"role": "assistant", "content": event.blocks}
+                return replace(state, messages=state.messages + (turn,))
+            return replace(state, messages=state.messages[-10:])
+
+        def convert(turn):
+            return {"role": turn["role"], "content": [
+                {"type": "thinking", "thinking": b.text, "signature": b.signature}
+                for b in turn["content"]
+            ]}
+
+        def run(events):
+            state = State()
+            while True:
+                events.publish(ask([convert(turn) for turn in state.messages]))
+                state = reduce(state, events.take())
+    """
+    assert kinds(source) == ["truncated"]
+
+
+def test_it_is_the_input_of_a_request_in_the_responses_style():
+    source = """
+        def send(request):
+            return ask(request["input"])
+
+        def chat():
+            items = []
+            while input():
+                items.append(assistant(send({"input": items[-10:]})))
+    """
+    assert kinds(source) == ["truncated"]
+
+
+def test_a_reply_comes_through_an_iterator_of_parts_that_merge():
+    source = """
+        class ThinkingPart:
+            def __init__(self, text, signature):
+                self.text, self.signature = text, signature
+
+            def merge(self, more):
+                self.text += more.text
+
+        class Stream:
+            def __init__(self, reply):
+                self.parts = (ThinkingPart(b.thinking, b.signature) for b in reply.content)
+
+            def __next__(self):
+                return self.parts.__next__()
+
+        def convert(turn):
+            return {"role": turn.role, "content": [
+                {"type": "thinking", "thinking": p.text, "signature": p.signature}
+                for p in turn.parts
+            ]}
+
+        @dataclass
+        class Turn:
+            role: str
+            parts: list[ThinkingPart]
+
+        def chat():
+            turns = []
+            while input():
+                stream = Stream(ask([convert(turn) for turn in turns[-10:]]))
+                turns.append(Turn("assistant", [part for part in stream]))
+    """
+    assert kinds(source) == ["truncated"]
+
+
+def test_a_placeholder_before_a_lookup_begins_no_conversation():
+    source = """
+        CHATS = {}
+
+        def expire(turns):
+            for turn in turns:
+                for block in turn["content"]:
+                    if block["type"] == "tool_result":
+                        block["content"] = "It has expired."
+
+        def handle(key, text):
+            turns = None
+            try:
+                turns = CHATS.setdefault(key, [])
+                expire(turns)
+                turns.append(user(text))
+                while input():
+                    turns.append(assistant(reply := ask(turns)))
+                    turns.append(results(reply))
+            finally:
+                print(turns)
+    """
+    assert kinds(source) == ["edited"]
+
+
+def test_one_method_stores_the_users_text_and_thinking_without_a_signature():
+    source = """
+        class History:
+            def __init__(self):
+                self.turns = []
+
+            def add(self, turn):
+                self.turns.append(turn)
+                del self.turns[:-10]
+
+        def chat(history: History):
+            while True:
+                history.add({"role": "user", "content": f"Next: {input()}"})
+                blocks = [{"type": "thinking", "thinking": b.thinking} for b in ask(history.turns).content]
+                history.add({"role": "assistant", "content": blocks})
+    """  # noqa: E501
+    assert kinds(source) == ["truncated"]
+
+
+def test_a_caller_outside_gives_the_first_messages():
+    source = """
+        def solve(messages):
+            turns = list(messages)
+            while input():
+                system = [m["content"] for m in turns if m["role"] == "system"]
+                rest = [m for m in turns if m["role"] != "system"]
+                turns.append(assistant(ask(rest, system=system)))
+    """
+    assert kinds(source) == ["hoisted"]
