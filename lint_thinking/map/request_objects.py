@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+from functools import cached_property
+
 from lint_thinking.flow.cells import Cell
-from lint_thinking.map.history import History
+from lint_thinking.map.history import LIST, History
 from lint_thinking.map.timing import Timing
 from lint_thinking.syntax import nodes as n
 from lint_thinking.syntax.control import loops_around
@@ -32,7 +34,14 @@ class RequestObjects:
         if all(map(self._is_in_each_round, made)):
             return True
         is_made_by_a_sender = any(call.scope in sends for call in made)
-        return is_made_by_a_sender and self._is_handed_down(cls)
+        return is_made_by_a_sender and cls in self._carriers and self._is_handed_down(cls)
+
+    @cached_property
+    def _carriers(self) -> set[n.Node]:
+        """The classes that have the messages on their way to a request."""
+        history, classes_of = self._history, self._graph.classes_of
+        lists = (x for x in history.way.nodes(LIST) if isinstance(x, n.Attribute))
+        return {cls for each in lists for cls in classes_of(each.base)}
 
     def _is_in_each_round(self, made: n.Call) -> bool:
         timing = self._timing
