@@ -167,6 +167,8 @@ class _Analysis:
         of_agents = [call for agent in self._agents for call in calls_of(graph, agent)]
         models = {call.model[0] for call in of_agents if call.model}
         direct = routes.find_calls(graph, self._options.wrappers)
+        # Again afterwards, when it is known which of these calls are another vendor's too.
+        unlink_other_vendors(graph, [*direct, *of_agents])
         for call in (*(each for each in direct if each.site not in models), *of_agents):
             if call.site.tree.path not in graph.program.own:
                 continue

@@ -11,6 +11,7 @@ from lint_thinking.flow.cells import Cell, Grade, Link, Op, Place, Token
 from lint_thinking.flow.classes import CONSTRUCTORS
 from lint_thinking.flow.loops import data_walked_by
 from lint_thinking.flow.symbols import Symbol
+from lint_thinking.flow.thunks import thunk_parameter, written_function
 from lint_thinking.flow.tokens import Propagation
 from lint_thinking.syntax import nodes as n
 from lint_thinking.syntax.fields import ITEM, called
@@ -144,7 +145,9 @@ class Linker:
         link = Link(call.site, function, self._flow.grade, given, spreads, call.deferred)
         self._graph.add_link(link)
         if call.result and function.name not in CONSTRUCTORS:
-            result = self._graph.result(function)
+            thunk = thunk_parameter(function)
+            written = written_function(self._graph.scopes, given.get(thunk)) if thunk else None
+            result = self._graph.result(written or function)
             self._flow.connect(
                 result, call.result, Op.SAME, call.site, crossing=-1, summed_up=walked is not None
             )

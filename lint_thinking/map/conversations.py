@@ -227,7 +227,7 @@ class Conversations:
             joined = passing[node]
             for history in joined:
                 history.foreign |= any(home.cell is node for home in history.homes)
-                history.is_given_messages |= isinstance(node, Parameter)
+                history.givers += [node] if isinstance(node, Parameter) else []
             calls = [c for c in self._senders[node] if not any(c in h.calls for h in joined)]
             calls = [c for c in calls if not self._is_sent_item_by_item(node, c)]
             if calls and not (joined and all(c in h.calls for c in calls for h in own)):

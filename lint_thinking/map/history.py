@@ -134,8 +134,8 @@ class History:
     sent: list[Trace]
     #: Code outside the project holds it, and each call is a new request.
     foreign: bool = False
-    #: Code outside the project gives it messages, though it is kept inside.
-    is_given_messages: bool = False
+    #: The parameters by which code outside the project gives it messages.
+    givers: list[Node] = field(default_factory=list)
     #: It is kept in some other form, and its list is made anew for each request.
     projected: bool = False
     #: It is projected, and its requests also send a list that replies are seen to join.

@@ -48,7 +48,7 @@ def written_role(node: Node) -> str | None:
     if isinstance(node, Call):
         if named := _CLASS.fullmatch(node.name):
             return _ROLES[named[1].lower()]
-        if node.name[:1].isupper() and len(node.arguments) > 1:
+        if (node.name[:1].isupper() or node.name == "cls") and len(node.arguments) > 1:
             return _role_word(node.arguments[0])
     return _role_word(node.kids[0]) if isinstance(node, Tuple) and len(node.kids) == 2 else None
 

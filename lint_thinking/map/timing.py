@@ -10,6 +10,7 @@ from enum import IntEnum
 from lint_thinking.flow.cells import Grade, Link, Place, node_of
 from lint_thinking.flow.classes import CONSTRUCTORS, is_constructor
 from lint_thinking.flow.library import CACHES
+from lint_thinking.flow.thunks import thunk_parameter
 from lint_thinking.map.beginnings import Beginnings, made_here
 from lint_thinking.map.history import History
 from lint_thinking.map.messages import may_add_a_reply, returns_text
@@ -192,6 +193,7 @@ class Timing:
             and isinstance(scope, n.Function)
             and scope not in self._history.carriers
             and not signed.has(self._graph.result(scope))
+            and not thunk_parameter(scope)
         ):
             return False, []  # The reply does not leave this function.
         return False, [link.site for link in self.callers(scope)] if flow.exit in following else []

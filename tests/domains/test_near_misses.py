@@ -83,6 +83,9 @@ CODE = {
     "    rows.append(turn if turn.get('copy') else {'content': ''})": [],
     'sent = self.turns[:-1] + [user([task, "Mind the plan."])]': ["transient"],
     'sent = self.turns[:2] + [user("Mind the plan.")]': [],
+    "note = user(task)\nif note in self.turns:\n    self.turns.remove(note)\n"
+    "self.turns.append(note)": ["deleted"],
+    "note = user(task)\nself.turns.append(note)\nself.turns.remove(note)": [],
     "if not self.is_warned:\n    self.is_warned = True\n"
     '    sent = [*self.turns, user("Mind the plan.")]': ["transient"],
     'sent = []\nfor m in self.turns:\n    sent.append(m)\nsent.append(user("Mind the plan."))': [

@@ -192,3 +192,54 @@ def test_a_field_is_narrowed_from_its_own_value(source, expected):
                     self.tools = listed([t for t in HOLE if is_healthy(t)])
     """
     assert kinds(program.replace("HOLE", source)) == expected
+
+
+@pytest.mark.parametrize(
+    ("again", "expected"), [("[t for t in TOOLS if t != WRITE]", ["tools"]), ("TOOLS", [])]
+)
+def test_the_same_converter_is_given_a_shorter_list(again, expected):
+    program = """
+        def converted(tools):
+            return [{**tool} for tool in tools]
+
+        def solve(task):
+            turns, tools = [user(task)], converted(TOOLS)
+            while True:
+                turns.append(assistant(ask(turns, tools=tools)))
+                if input():
+                    tools = converted(HOLE)
+    """
+    assert kinds(program.replace("HOLE", again)) == expected
+
+
+HOISTING = """
+    @dataclass
+    class Message:
+        role: str
+        content: object
+
+        @classmethod
+        def system(cls, text):
+            return cls("system", text)
+
+    def send(messages):
+        system = [m.content for m in messages if m.role == "system"]
+        rest = [{"role": m.role, "content": m.content} for m in messages if m.role != "system"]
+        return ask(rest, system=system)
+
+    def solve(questions):
+        turns = [Message.system("Be brief."), *(Message("user", each) for each in questions)]
+        while True:
+            HOLE
+            turns.append(Message("assistant", send(turns).content))
+"""
+ADDED = {
+    'turns.append(Message.system("Hurry."))': ["hoisted"],
+    'notice = Message("system", "Hurry.")\nturns.insert(len(turns) - 1, notice)': ["hoisted"],
+    'turns.append(Message("user", "Hurry."))': [],
+}
+
+
+@pytest.mark.parametrize(("code", "expected"), ADDED.items(), ids=range(len(ADDED)))
+def test_a_later_system_message_is_hoisted(code, expected):
+    assert kinds(filled(HOISTING, code)) == expected

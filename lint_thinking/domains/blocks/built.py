@@ -43,7 +43,9 @@ def members_of(graph: Graph, node: Node) -> dict[str, Node]:
         return members_of(graph, made[0]) if made and isinstance(made[0], n.Dict) else {ANY: node}
     members = dict(entries_of(node))
     for kid in node.kids:
-        if isinstance(kid, n.Spread) or (n.last_name(node) == "dict" and kid in node.kids[1:2]):
+        if isinstance(kid, n.Spread) and (written := _written_out(kid.value)):
+            members |= {key: value for each in written for key, value in entries_of(each).items()}
+        elif isinstance(kid, n.Spread) or (n.last_name(node) == "dict" and kid in node.kids[1:2]):
             members |= {} if isinstance(kid, n.Keyword) else {ANY: kid}
         elif isinstance(kid, n.Pair) and not isinstance(kid.key, n.Const):
             key = literal(graph, kid.key)
@@ -54,6 +56,13 @@ def members_of(graph: Graph, node: Node) -> dict[str, Node]:
             if write.value:
                 members[ANY if write.merges else write.key] = write.value
     return members
+
+
+def _written_out(mapping: Node) -> list[Node]:
+    """The dicts of `{...} if test else {...}`. None unless every key is spelt out."""
+    arms = [mapping.body, mapping.otherwise] if isinstance(mapping, n.IfExp) else [mapping]
+    is_plain = all(isinstance(x, n.Dict) and len(entries_of(x)) == len(x.kids) for x in arms)
+    return arms if is_plain else []
 
 
 def built_blocks(graph: Graph) -> Iterator[Built]:

@@ -16,7 +16,7 @@ from lint_thinking.map.replies import BLOCK, CONTENT
 from lint_thinking.map.type_switches import is_tested
 from lint_thinking.syntax import nodes as n
 from lint_thinking.syntax.control import conditions, extent
-from lint_thinking.syntax.fields import ITEM, called
+from lint_thinking.syntax.fields import ITEM, called, writes_through
 from lint_thinking.syntax.nodes import Node
 
 
@@ -88,8 +88,13 @@ def _is_provided_for(trip: RoundTrip, read: Node) -> bool:
     items = (loop.target for loop in loops if trip.holding(loop.target, BLOCK))
     searches = map(trip.switches.of, items)
     searched = [s for s in searches if read not in s.code and s.keeping(TEXT)]
-    if any(s.code.order < read.order and (tests or s.code.find(n.Return)) for s in searched):
-        return True
+    asked = {name.name for test in tests for name in test.find(n.Name)}
+    for search in (each.code for each in searched if each.code.order < read.order):
+        found = {
+            x.label for x in search.statement.walk() if isinstance(x, n.Bind) or writes_through(x)
+        }
+        if search.find(n.Return) or not asked.isdisjoint(found):
+            return True
     if searched and isinstance(read, n.Call):
         return True
     for test in (x for each in tests for x in each.find(n.Compare)):

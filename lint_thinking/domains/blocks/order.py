@@ -40,7 +40,9 @@ def rearranged(trip: RoundTrip) -> Iterator[Handling]:
     fields = {key for trace in splitters.values() for s in trace.states for key in s.path}
     fields -= {ITEM, ANY, "content"}
     is_found = bool(single)
-    for node in dict.fromkeys((*trip.sent((ITEM,)), *lists)):
+    sorts = trip.graph.program.named(n.Call, "sort") if trip.replays else []
+    in_place = (call.receiver for call in sorts if call.receiver)
+    for node in dict.fromkeys((*trip.sent((ITEM,)), *lists, *in_place)):
         if sorting := _sorting(trip, node):
             what = "a reply's blocks are sorted by type"
             yield Handling("rearranged", sorting.at, what, trip.requests(trip.receivers(node)))

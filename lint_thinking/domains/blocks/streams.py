@@ -10,6 +10,7 @@ from lint_thinking.facts.replies import Filter, Handling
 from lint_thinking.flow.samples import Sample
 from lint_thinking.flow.simulation import Simulation, field_read
 from lint_thinking.map.blocks import EMPTY, REDACTED, THINKING
+from lint_thinking.map.quoting import note
 from lint_thinking.map.replies import BLOCK, CONTENT, RAW, REPLY
 from lint_thinking.map.routes import ApiCall, lookups
 from lint_thinking.map.type_switches import TypeSwitch, is_logged, is_tested
@@ -23,6 +24,7 @@ EVENTS = (
     "content_block_delta", "content_block_start", "contentBlockDelta", "ContentBlockDeltaEvent",
     "RawContentBlockDeltaEvent", "BetaRawContentBlockDeltaEvent",
 )  # fmt: skip
+_STARTS = ("content_block_start", "ContentBlockStartEvent", "RawContentBlockStartEvent")
 _DELTAS = {
     THINKING: ("thinking_delta", "ThinkingDelta", "BetaThinkingDelta"),
     "signature": ("signature_delta", "SignatureDelta", "BetaSignatureDelta"),
@@ -142,10 +144,12 @@ def _without_redacted(trip: RoundTrip, read: Node) -> Iterator[Filter]:
     if not starts and any(b.kind == REDACTED for b in trip.built):
         return  # The starts of blocks are read somewhere else.
     tests = (telling_test(switch, THINKING, REDACTED) for switch in starts)
-    place = next((test for test in tests if test and test.scope is read.scope), read)
+    words = (x for word in _STARTS for x in read.scope.named(Node, word))
+    place = next((x for x in (*tests, *words) if x and x.scope is read.scope), read)
     requests = trip.requests(calls_read_at(trip, read))
     keeps, drops = frozenset({THINKING, EMPTY}), frozenset({REDACTED})
-    yield Filter(place.at, keeps, drops, requests, within=read.scope.at)
+    related = (note(read, "signatures are read here"),) if place is not read else ()
+    yield Filter(place.at, keeps, drops, requests, within=read.scope.at, related=related)
 
 
 def _one_signature(trip: RoundTrip, read: Node) -> Iterator[Handling]:

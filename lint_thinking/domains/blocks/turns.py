@@ -272,11 +272,13 @@ def _chat_messages(trip: RoundTrip) -> Iterator[_Rebuilding]:
         return
     for node in filter(None, dict.fromkeys(_message_given(trip, word) for word in words)):
         members = members_of(trip.graph, node)
-        if ANY in members or trip.carrying(THINKING).has(node) or trip.is_foreign(node):
+        if ANY in members or trip.carrying(THINKING).has(node):
             continue
         trace = trip.replies.follow(THINKING, [State(node, (), COMPLETION)], by_value=False)
         receivers = [call for call in gateways if trip.gets_to(trace, [call])]
         if is_asked_for and not gateways and not trip.gets_to(trip.replies.signature):
+            if trip.is_foreign(node):
+                continue
             content = trip.replies.content
             receivers = trip.replies.calls_behind(content, content.by_cell.get(node, ()))
         if receivers and _are_replies_kept(trip, receivers):

@@ -14,7 +14,7 @@ from lint_thinking.domains.sequence.parts import Part, span_of_index
 from lint_thinking.domains.sequence.positions import Position, counts_back, position, runs_backwards
 from lint_thinking.domains.sequence.windows import slides
 from lint_thinking.facts.conversation import Change, Kind
-from lint_thinking.flow.cells import Edge, Op, Path, Place
+from lint_thinking.flow.cells import Edge, Op, Path, Place, node_of
 from lint_thinking.flow.constants import literals
 from lint_thinking.flow.graph import Graph
 from lint_thinking.flow.mutations import unchanged_value
@@ -262,11 +262,12 @@ class Cuts:
     def _is_newest(self, message: Node | None) -> bool:
         """`messages.remove(question)`, where this function has just added it."""
         bindings = self._graph.scopes.reaching(message) if isinstance(message, n.Name) else []
-        return (
-            bool(bindings)
-            and all(isinstance(binding.parent, n.Assign) for binding in bindings)
-            and not self._parts.has(bindings[0])
-        )
+        uses = (node_of(e.target) for each in bindings for e in self._graph.outgoing.get(each, ()))
+        added = [use.order for use in uses if n.last_name(use.parent) == "append"]
+        if message and added and min(added) > message.order:
+            return False  # It is the one from an earlier round, and is moved to the end.
+        is_made_here = all(isinstance(binding.parent, n.Assign) for binding in bindings)
+        return bool(bindings) and is_made_here and not self._parts.has(bindings[0])
 
     def _slides(self, write: Write) -> bool:
         """Whether what a removal takes from a copy differs from one request to the next."""

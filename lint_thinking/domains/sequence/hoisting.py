@@ -33,13 +33,22 @@ _LEADING_RUNS = ("takewhile",)
 def hoists(context: Context, parts: Trace) -> Iterator[Change]:
     history = context.history
     later = list(_later_system_messages(context))
-    if not later and not history.foreign and not history.is_given_messages:
+    if not (later or history.foreign or history.givers):
         return
     related = tuple(note(node, "a later system message is added here") for node in later[:4])
     trace = _sources_of_system(context, parts)
     found = [*_in_loops(context, parts, trace), *_by_predicate(context, trace)]
+    if not (later or history.foreign):
+        found = [each for each in found if _asks_a_callers_role(context, parts, each)]
     for node in (each for each in found if not _is_for_some_models(context, each)):
         yield Change("hoisted", node.at, HOISTED, related, causes=tuple(x.at for x in later))
+
+
+def _asks_a_callers_role(context: Context, parts: Trace, code: Node) -> bool:
+    """Whether a caller outside chooses the role, as against giving only the words."""
+    messages = (name for name in code.scope.own(n.Name) if _is_message(parts, name))
+    trace = backward(context.graph, [State(each, ("role",)) for each in messages], EXACT)
+    return not trace.is_complete or any(map(trace.has, context.history.givers))
 
 
 def _sources_of_system(context: Context, parts: Trace) -> Trace:
@@ -244,7 +253,7 @@ def _later_system_messages(context: Context) -> Iterator[Node]:
 def _late_sites(context: Context, node: Node, message: Node) -> Iterator[Node]:
     """An `add(role, text)` method adds a system message only where it is called with that role."""
     graph, timing = context.graph, context.timing
-    if roles(graph, message) == {"system"} and not isinstance(message, n.Name):
+    if roles(graph, message) == {"system"} and not as_given(graph, message):
         yield from [node] if timing.between(node) is Late.YES else []
         return
     sites = [link.site for link in graph.callers(node.scope)] or [node]

@@ -52,8 +52,15 @@ def _narrows_itself(graph: Graph, value: Node) -> bool:
 def _is_same_call(call: n.Call, other: Node) -> bool:
     if not isinstance(other, n.Call) or other.name != call.name:
         return False
-    constants = [[a.form for a in each.find(n.Const)] for each in (call, other)]
-    return constants[0] == constants[1]
+    choices = [
+        [x.form for x in each.walk() if isinstance(x, n.Const) or _is_filter(x)]
+        for each in (call, other)
+    ]
+    return choices[0] == choices[1]
+
+
+def _is_filter(node: Node) -> bool:
+    return isinstance(node, n.Comprehension) and bool(node.conditions)
 
 
 def _resolved(graph: Graph, value: Node) -> Node:

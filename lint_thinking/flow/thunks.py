@@ -1,0 +1,30 @@
+"""Wrappers that run a function which they are handed, and give back its result.
+
+reply = with_retries(lambda: claude.ask(turns))
+other = with_retries(lambda: gemini.ask(turns))  # `reply` does not come out here.
+"""
+
+from __future__ import annotations
+
+from lint_thinking.syntax import nodes as n
+from lint_thinking.syntax.nodes import Node
+from lint_thinking.syntax.scopes import Scopes
+from lint_thinking.syntax.tree import remembered
+
+
+@remembered
+def thunk_parameter(function: Node) -> n.Parameter | None:
+    """The parameter that every `return` with a value calls, with no arguments."""
+    if not isinstance(function, n.Function) or function.own(n.Yield):
+        return None
+    values = [each.value for each in function.own(n.Return) if each.value]
+    calls = [x for x in values if isinstance(x, n.Call) and not x.arguments and not x.receiver]
+    names = {call.name for call in calls} if len(calls) == len(values) else set()
+    return next((each for each in function.parameters if names == {each.name}), None)
+
+
+def written_function(scopes: Scopes, given: Node | None) -> n.Function | None:
+    """The lambda, or the one inner function, that an argument is."""
+    found = scopes.reaching(given) if isinstance(given, n.Name) else [given]
+    only = found[0] if len(found) == 1 else None
+    return only if isinstance(only, n.Function) and not only.decorators else None
