@@ -6,6 +6,7 @@ other = with_retries(lambda: gemini.ask(turns))  # `reply` does not come out her
 
 from __future__ import annotations
 
+from lint_thinking.flow import library
 from lint_thinking.syntax import nodes as n
 from lint_thinking.syntax.nodes import Node
 from lint_thinking.syntax.scopes import Scopes
@@ -17,10 +18,16 @@ def thunk_parameter(function: Node) -> n.Parameter | None:
     """The parameter that every `return` with a value calls, with no arguments."""
     if not isinstance(function, n.Function) or function.own(n.Yield):
         return None
-    values = [each.value for each in function.own(n.Return) if each.value]
+    values = [_unwrapped(each.value) for each in function.own(n.Return) if each.value]
     calls = [x for x in values if isinstance(x, n.Call) and not x.arguments and not x.receiver]
     names = {call.name for call in calls} if len(calls) == len(values) else set()
     return next((each for each in function.parameters if names == {each.name}), None)
+
+
+def _unwrapped(value: Node) -> Node:
+    """`asyncio.wait_for(call(), timeout)`"""
+    passes_on = library.FUNCTIONS.get(n.last_name(value)) == [(0, (library.SAME,))]
+    return (value.argument(0) if passes_on and isinstance(value, n.Call) else None) or value
 
 
 def written_function(scopes: Scopes, given: Node | None) -> n.Function | None:

@@ -14,8 +14,11 @@ from lint_thinking.syntax.fields import ITEM, entries_of
 from lint_thinking.syntax.nodes import (
     Attribute,
     Call,
+    Compare,
     Const,
+    Display,
     Function,
+    Name,
     Node,
     Return,
     Scope,
@@ -92,3 +95,10 @@ def may_add_a_reply(graph: Graph, link: Link) -> bool:
     given = link.arguments.values()
     known = {role for each in given for role in (_role_word(each), *roles(graph, each)) if role}
     return not known or "assistant" in known
+
+
+def names_system(node: Node) -> bool:
+    word = node.label if isinstance(node, (Const, Attribute, Name)) else None
+    return word in ("system", "SYSTEM", "SystemMessage", "SystemTurn") and (
+        isinstance(node.parent, (Compare, Display, Call)) or isinstance(node, Const)
+    )

@@ -13,7 +13,7 @@ from lint_thinking.map.history import MESSAGE_MEMBERS, History, arriving, is_sta
 from lint_thinking.map.messages import written_role
 from lint_thinking.map.persistence import is_saved
 from lint_thinking.map.quoting import note
-from lint_thinking.map.replies import Replies
+from lint_thinking.map.replies import BLOCK, Replies
 from lint_thinking.map.routes import ApiCall
 from lint_thinking.syntax.fields import ITEM, entries_of
 from lint_thinking.syntax.nodes import (
@@ -83,6 +83,9 @@ def weigh_replay(history: History, replies: Replies, stated: bool) -> None:
     ):
         history.replays = True
         history.evidence = [note(written[0], "a thinking block is sent")]
+    elif (whole := _kept_whole(sources, signatures)) and _any_has_room(history, sources):
+        history.replays = True
+        history.evidence = [note(whole, "a reply's block is kept whole, and such blocks are sent")]
     elif handling := _unfollowed_handling(history, sources):
         history.replays = True
         history.evidence = [
@@ -135,9 +138,24 @@ def _returns_thinking(history: History, signatures: Trace) -> bool:
     return any(map(signatures.has, results)) or (is_proxy and len(history.homes[0].path) > 1)
 
 
+def _kept_whole(sources: Trace, signatures: Trace) -> Node | None:
+    """`Raw(data=block.model_dump())`, where the ways from the reply and to the request meet."""
+    for _, edge, after in sources.steps:
+        is_field = is_state(edge.target) and after.path == ("signature",) and after.is_read
+        if is_field and any(
+            s.tag == BLOCK and not s.path for s in signatures.by_cell.get(edge.source, ())
+        ):
+            return edge.node
+    return None
+
+
 def _may_be_signed(history: History, sources: Trace) -> bool:
     """The request can carry a signature. Can this history be where it comes from?"""
-    return not history.stores or any(_has_room(history, s, sources) for s in history.stores)
+    return not history.stores or _any_has_room(history, sources)
+
+
+def _any_has_room(history: History, sources: Trace) -> bool:
+    return any(_has_room(history, store, sources) for store in history.stores)
 
 
 def _is_in_a_part(history: History, signatures: Trace, ends: list[State]) -> bool:
@@ -159,7 +177,7 @@ def _unfollowed_handling(history: History, sources: Trace) -> Node | None:
     turns.append(Turn(queue.get()))  # It has room for blocks,
     if kind == "signature_delta": ...  # and the adapter takes signatures.
     """
-    if not any(_has_room(history, store, sources) for store in history.stores):
+    if not _any_has_room(history, sources):
         return None
     keys = {edge.key for _, edge, _ in sources.steps if edge.op is Op.PUT} - {"content", "text"}
     for store in history.stores:  # `turn["raw"]`, which the converter sends as it is.

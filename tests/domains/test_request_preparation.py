@@ -243,3 +243,61 @@ ADDED = {
 @pytest.mark.parametrize(("code", "expected"), ADDED.items(), ids=range(len(ADDED)))
 def test_a_later_system_message_is_hoisted(code, expected):
     assert kinds(filled(HOISTING, code)) == expected
+
+
+@pytest.mark.parametrize(("test", "expected"), [("found is None", []), ("input()", ["tools"])])
+def test_a_table_only_remembers_what_was_worked_out(test, expected):
+    program = """
+        SCHEMAS = {}
+
+        def schema_of(kind):
+            found = SCHEMAS.get(kind)
+            if HOLE:
+                SCHEMAS[kind] = found = {"name": kind}
+            return found
+
+        def solve(turns):
+            while True:
+                turns.append(assistant(ask(turns, tools=[schema_of("answer")])))
+    """
+    assert kinds(program.replace("HOLE", test)) == expected
+
+
+def test_a_cap_before_every_request_leaves_nothing_for_a_command():
+    source = """
+        def cap(turns):
+            for turn in turns:
+                if len(turn["content"]) > 9000:
+                    turn["content"] = turn["content"][:9000]
+
+        def chat():
+            turns = []
+            while line := input():
+                if line == "/compact":
+                    cap(turns)
+                turns.append(user(line))
+                cap(turns)
+                turns.append(assistant(ask(turns)))
+    """
+    assert kinds(source) == []
+
+
+def test_wrappers_that_call_one_another_hide_no_cut():
+    wrappers = "".join(
+        f"def step{i}(turns):\n    return STEPS[input()](turns)\n" for i in range(14)
+    )
+    source = f"""{wrappers}
+STEPS = dict(enumerate([{", ".join(f"step{i}" for i in range(14))}]))
+
+def for_export(turn):
+    return [b for b in turn["content"] if b["type"] not in ("thinking", "redacted_thinking")]
+
+def chat():
+    turns = []
+    while input():
+        print([for_export(turn) for turn in turns])
+        del turns[:-10]
+        step0(turns)
+        turns.append(assistant(ask(turns)))
+"""
+    assert kinds(source) == ["truncated"]

@@ -135,3 +135,25 @@ def test_a_caller_outside_gives_the_first_messages():
                 turns.append(assistant(ask(rest, system=system)))
     """
     assert kinds(source) == ["hoisted"]
+
+
+def test_blocks_that_are_kept_whole_reach_it_through_a_queue():
+    source = """
+        @dataclass
+        class Raw:
+            data: dict
+
+        @dataclass
+        class Turn:
+            role: str
+            blocks: list[Raw]
+
+        def chat(bus):
+            turns = []
+            while input():
+                sent = [{"role": t.role, "content": [b.data for b in t.blocks]} for t in turns[-9:]]
+                for block in ask(sent).content:
+                    bus.publish(Raw(block.model_dump()))
+                turns.append(Turn("assistant", bus.collect()))
+    """
+    assert kinds(source) == ["truncated"]

@@ -159,7 +159,8 @@ def _is_assigned_back(context: Context, code: Node) -> bool:
     if not any(each.form == target.form for each in code.walk()):
         return False
     if isinstance(target, n.Attribute):
-        return n.last_name(target.base) == "self"
+        receiver = code.scope.receiver if isinstance(code.scope, n.Function) else None
+        return receiver is not None and n.last_name(target.base) == receiver.name
     uses = (each for each in code.find(n.Name) if each.form == target.form)
     return any(target in context.graph.scopes.reaching(use) for use in uses)
 

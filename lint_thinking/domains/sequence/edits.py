@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import replace
-from functools import cached_property
 
 from lint_thinking.domains.context import Context
 from lint_thinking.domains.sequence.ages import depends_on_age
@@ -21,6 +20,7 @@ from lint_thinking.domains.sequence.exemptions import is_stripped_after
 from lint_thinking.domains.sequence.parts import Part, span_of_index
 from lint_thinking.domains.sequence.placeholders import answers_a_call, placeholders
 from lint_thinking.domains.sequence.rearrangements import rearrangements
+from lint_thinking.domains.sequence.routines import Routines
 from lint_thinking.domains.variation.decisions import is_empty
 from lint_thinking.facts.conversation import Change
 from lint_thinking.findings import Related
@@ -62,6 +62,7 @@ class Edits:
     def __init__(self, context: Context, parts: Trace) -> None:
         self._context, self._parts = context, parts
         self._graph, self._history, self._timing = context.graph, context.history, context.timing
+        self._routines = Routines(context)
 
     def changes(self) -> Iterator[Change]:
         """The writes of one pass over the messages are one edit."""
@@ -166,7 +167,7 @@ class Edits:
         if part.span == "newest":
             return None if kept else self._added_for_one_request(write)
         aged = part.span in ("old", "middle") or self._is_aged(node, part)
-        if not aged and (not kept or self._is_routine(node, part)):
+        if not aged and (not kept or self._routines.is_routine(node, part)):
             return None
         shrinks = self._writes_placeholder(write)
         if not aged and node.scope in self._history.adapter and not (shrinks and _is_sized(node)):
@@ -220,7 +221,7 @@ class Edits:
         )
 
     def _is_aged(self, node: Node, part: Part) -> bool:
-        loops = self._passes_around(node)
+        loops = self._routines.passes_around(node)
         tests = [t for t in conditions(node, loops[-1] if loops else None) if not _takes_pairs(t)]
         steps = loops[-1].find(n.Augment) if loops and isinstance(loops[-1], n.For) else []
         counters = {n.last_name(step.target) for step in steps if not part.copy}
@@ -235,61 +236,6 @@ class Edits:
         keys = {index.key.form for index in taken.statement.find(n.Index)} if taken else set()
         steps = taken.scope.own(n.Augment) if taken else []
         return any(isinstance(s.target, n.Attribute) and s.target.form in keys for s in steps)
-
-    def _is_routine(self, node: Node, part: Part) -> bool:
-        """Whether every message gets the same treatment just before it is first sent.
-
-        for turn in turns:
-            turn["content"] = scrub(turn["content"])  # Before each request.
-        """
-        taken = part.taken_by if part.taken_by and part.taken_by.scope is node.scope else node
-        loops = [loop for loop in self._passes_around(node) if taken in loop]
-        return self._precedes_every_request(loops[-1] if loops else taken, frozenset())
-
-    def _passes_around(self, node: Node) -> list[Node]:
-        """The loops around a node, innermost first, short of the one that sends."""
-        sends = self._timing.sends.get(node.scope, ())
-        loops = (extent(loop) for loop in loops_around(node))
-        return [loop for loop in loops if not any(site in loop for site in sends)]
-
-    def _precedes_every_request(self, node: Node, seen: frozenset[Node]) -> bool:
-        scope = node.scope
-        sends = self._timing.sends.get(scope, set())
-        own = [t for t in conditions(node) if not self._is_about_presence(t)]
-        if node.enclosing(n.Handler) or scope in seen:
-            return False
-        if not sends:
-            links = self._timing.callers(scope)
-            # What runs before every request leaves nothing to do for its other callers.
-            alike = len({len(link.arguments) for link in links}) == 1
-            runs = [self._precedes_every_request(k.site, seen | {scope}) for k in links if not own]
-            return any(runs) and (alike or all(runs))
-        if (scope in self._history.carriers and scope not in self._timing.stores) or (
-            self._history.foreign and not self._history.stores
-        ):
-            return True
-        flow = self._graph.scopes.flow(scope)
-        requests = set(map(flow.step_of, sends))
-        later = flow.after([flow.step_of(node)], requests) - requests
-        added = (each for each in self._additions if each.scope is scope)
-        shared = all(set(own) <= set(conditions(site)) for site in sends)
-        return shared and (
-            any(node in site for site in sends) or later.isdisjoint(map(flow.step_of, added))
-        )
-
-    @cached_property
-    def _additions(self) -> list[Node]:
-        """The code that adds a message to the history, and the calls that lead to it."""
-        lists = self._history.lasting.nodes(LIST)
-        found = [write.node for each in lists for write in writes_through(each) if write.value]
-        for _ in range(2):
-            found += [link.site for each in {*found} for link in self._graph.callers(each.scope)]
-        return found
-
-    def _is_about_presence(self, test: Node) -> bool:
-        """`if not messages: return`"""
-        subject = test.value if isinstance(test, n.Not) else test
-        return self._history.holds(subject)
 
     def _added_for_one_request(self, write: Write) -> Change | None:
         node = write.node
@@ -309,7 +255,7 @@ class Edits:
     def _converts(self, node: Node) -> bool:
         """Whether it is a step of a loop that makes a request's list, or of that loop's helper."""
         sites = [node, *(link.site for link in self._graph.callers(node.scope))]
-        loops = (loop for site in sites for loop in self._passes_around(site))
+        loops = (loop for site in sites for loop in self._routines.passes_around(site))
         return any(map(self._fills_a_list, loops))
 
     def _fills_a_list(self, loop: Node) -> bool:
@@ -338,7 +284,11 @@ class Edits:
         """A loop that makes a new list, with a placeholder where an old message or block was."""
         for edge in (each for each in self._history.list_steps() if each.op is Op.MAP):
             node = edge.node
-            loops = [node] if isinstance(node, n.Comprehension) else self._passes_around(node)[-1:]
+            loops = (
+                [node]
+                if isinstance(node, n.Comprehension)
+                else self._routines.passes_around(node)[-1:]
+            )
             spans = {
                 s.tag.span
                 for s in self._parts.by_cell.get(edge.source, ())
@@ -350,7 +300,7 @@ class Edits:
                     and self._history.rewrites.has(edge.target)
                 ) or edge.target in self._history.rewrites.changed_cells
                 always = spans == {"old"} or (
-                    is_kept and not self._precedes_every_request(loop, frozenset())
+                    is_kept and not self._routines.precedes_every_request(loop)
                 )
                 for site, made in placeholders(self._graph, loop):
                     tests = conditions(site, loop)

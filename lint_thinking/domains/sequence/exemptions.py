@@ -62,18 +62,19 @@ def _waits_for_another(graph: Graph, mend: Node, edit: Node) -> bool:
     )
 
 
-def _runs_any(
-    graph: Graph, call: Node, code: list[Node], depth: int, within: tuple[Node, ...] = ()
-) -> bool:
+def _runs_any(graph: Graph, call: Node, code: list[Node], depth: int) -> bool:
     """A mend spares code, so one that a callee makes only under a test of its own is none."""
-    for link in graph.callees(call):
-        if any(node in link.function for node in code):
-            return True
-        left = depth - (not link.function.only_forwards)
-        inner = link.function.own(Call) if left and link.function not in within else []
-        always = (each for each in inner if not each.enclosing(Arm))
-        if any(_runs_any(graph, each, code, left, (*within, link.function)) for each in always):
-            return True
+    most_left: dict[Node, int] = {}
+    work = [(call, depth)]
+    while work:
+        site, left = work.pop()
+        for function in (link.function for link in graph.callees(site)):
+            if any(node in function for node in code):
+                return True
+            below = left - (not function.only_forwards)
+            if below > most_left.get(function, 0):
+                most_left[function] = below
+                work += ((each, below) for each in function.own(Call) if not each.enclosing(Arm))
     return False
 
 

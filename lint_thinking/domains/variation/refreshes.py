@@ -8,7 +8,7 @@ from lint_thinking.flow.cells import Cell, Op, Path, node_of
 from lint_thinking.flow.graph import Graph
 from lint_thinking.map.once import empty_before
 from lint_thinking.syntax import nodes as n
-from lint_thinking.syntax.fields import ANY, entries_of, read_of
+from lint_thinking.syntax.fields import ANY, Read, entries_of, read_of
 from lint_thinking.syntax.nodes import Node
 from lint_thinking.syntax.scopes import assigned
 
@@ -82,9 +82,12 @@ def keeps_part(value: Node, path: Path) -> bool:
     return (copies or spreads) and path[0] not in entries_of(value)
 
 
-def fills_cache(write: Node, key: str, name: str) -> bool:
+def fills_cache(graph: Graph, write: Node, key: str, name: str) -> bool:
     """`if self.prompt is None: self.prompt = ...`, `if key not in cache: cache[key] = ...`"""
-    emptied = ((read_of(each) or each) for each in empty_before(write))
+    missing = (x for each in empty_before(write) for x in (each, *_first_values(graph, each)))
+    emptied = [read_of(each) or each for each in missing]
+    if any(isinstance(x, Read) and x.key == ANY and n.last_name(x.base) == name for x in emptied):
+        return True  # `found = table.get(key)`, and `if found is None: table[key] = ...`
     if any(
         getattr(each, "key", None) == name or getattr(each, "name", None) == name
         for each in emptied
@@ -100,6 +103,11 @@ def fills_cache(write: Node, key: str, name: str) -> bool:
     )
     memo = "cache" in name.lower() and any(each.value for each in write.scope.own(n.Return))
     return stores_back or looked_up or memo
+
+
+def _first_values(graph: Graph, use: Node) -> list[Node]:
+    bindings = graph.scopes.reaching(use) if isinstance(use, n.Name) else []
+    return [value for binding in bindings if (value := assigned(binding))]
 
 
 def _is_returned(read: Node) -> bool:

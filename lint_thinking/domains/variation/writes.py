@@ -165,7 +165,7 @@ class Writes:
     def _in_state(self, state: State, entry: n.Pair, place: Place) -> Verdict:
         """A change that a hook or a tool returns to the state of a framework's agent."""
         agent, late = self._history.agent, self._timing.between(entry)
-        if agent is None or late is Late.NO or fills_cache(entry, "", place.name):
+        if agent is None or late is Late.NO or fills_cache(self._graph, entry, "", place.name):
             return Mode.FIXED
         by_tool = any(hook.row.is_tool and entry in hook.function for hook in agent.hooks)
         counts = any(x.value == place.name for x in entry.value.find(n.Const))
@@ -189,7 +189,7 @@ class Writes:
 
     def _lazy_fills(self, place: Place) -> list[Node]:
         nodes = (edge.node for edge in self._graph.incoming.get(place, ()))
-        return [node for node in nodes if fills_cache(node, "", place.name)]
+        return [node for node in nodes if fills_cache(self._graph, node, "", place.name)]
 
     def _is_refilled(self, node: Node, place: Place) -> bool:
         """A cache that is emptied during the conversation is worked out again."""
@@ -223,7 +223,7 @@ class Writes:
             base
         ):
             return Mode.LIVE
-        if fills_cache(node, edge.key, n.last_name(base)):
+        if fills_cache(self._graph, node, edge.key, n.last_name(base)):
             return Mode.FIXED
         if wanted and edge.key == ANY and not self._takes_any_key(node):
             return None

@@ -1,0 +1,171 @@
+"""Filters that leave sent messages out: `[m for m in messages if ...]`, and loops like it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from lint_thinking.domains.context import Context
+from lint_thinking.domains.sequence.ages import depends_on_age
+from lint_thinking.domains.sequence.parts import Part
+from lint_thinking.domains.sequence.positions import Position, position, runs_backwards
+from lint_thinking.facts.conversation import Kind
+from lint_thinking.flow.cells import Edge, Op
+from lint_thinking.flow.constants import literals
+from lint_thinking.flow.mutations import unchanged_value
+from lint_thinking.flow.simulation import holds
+from lint_thinking.flow.trace import Trace
+from lint_thinking.map.history import LIST
+from lint_thinking.map.messages import ASSISTANT, SYSTEM, USER, names_system
+from lint_thinking.syntax import nodes as n
+from lint_thinking.syntax.control import conditions, loops_around
+from lint_thinking.syntax.fields import read_of, writes_through
+from lint_thinking.syntax.nodes import Node
+from lint_thinking.syntax.scopes import binder
+
+#: Libraries' functions that keep the end of a list of messages.
+_TRIMMERS = ("trim_messages",)
+_IDENTITIES = ("id", "key", "uuid", "message_id", "msg_id")
+MAY_BE_UNSENT = "it may only drop messages before they are first sent"
+
+
+class Subsets:
+    def __init__(self, context: Context, parts: Trace) -> None:
+        self._context, self._parts = context, parts
+        self._graph, self._history = context.graph, context.history
+
+    def made_by(self, edge: Edge) -> Iterator[tuple[Kind, Node, str | None]]:
+        node, history = edge.node, self._history
+        if not isinstance(edge.source, Node) or not history.keeps_thinking(edge.target):
+            return
+        if isinstance(node, n.Call) and node.name in _TRIMMERS and edge.op is Op.PASS:
+            yield "truncated", node, None
+        if edge.op is Op.COPY and _skips_items(node) and history.rewrites.has(node):
+            yield "truncated", node, None
+        if edge.op is not Op.MAP or isinstance(node, n.For):
+            return
+        loop = (
+            node.clauses[0] if isinstance(node, n.Comprehension) else _loop_over(node, edge.source)
+        )
+        if loop is None:
+            return
+        tests = node.conditions if isinstance(node, n.Comprehension) else conditions(node, loop)
+        if isinstance(loop, n.For) and self._has_other_addition(edge, loop):
+            return
+        sought = (x.right for test in tests for x in test.find(n.Compare) if x.operator == "not in")
+        if any(map(self._lists_what_is_there, sought)):
+            return
+        keeps_replies = (holds(self._graph, test, loop.target, ASSISTANT) for test in tests)
+        if isinstance(node, n.Comprehension) and False in keeps_replies:
+            return  # It picks some messages out, and no reply is among them.
+        if aged := [test for test in tests if depends_on_age(self._context, self._parts, test)]:
+            place = (
+                node
+                if isinstance(node, n.Comprehension)
+                else loop
+                if runs_backwards(loop)
+                else aged[0]
+            )
+            yield (
+                ("deleted" if aged[0].find(n.BoolOp) and not runs_backwards(loop) else "truncated"),
+                place,
+                MAY_BE_UNSENT if self._starts_late(loop) else None,
+            )
+        elif any(self._hides_by_key(test) for test in tests) or (
+            isinstance(edge.source, n.Slice)
+            and position(self._graph, edge.source.upper) in (Position.LAST, Position.MOVING)
+            and any(self._chooses_sent_messages(test, loop.target) for test in tests)
+        ):
+            yield "deleted", node, None
+        elif history.rewrites.has(edge.target, LIST) and isinstance(edge.target, Node):
+            chosen = [test for test in tests if self._chooses_sent_messages(test, loop.target)]
+            if chosen and not self._starts_late(loop):
+                direct = isinstance(node, n.Comprehension) and not self._always_runs(node)
+                yield "deleted", node, None if direct else MAY_BE_UNSENT
+
+    def _starts_late(self, loop: n.For | n.Clause) -> bool:
+        """`range(last_reply + 1, len(messages))` walks only a tail, which may be all new."""
+        header = loop.source
+        bounds = header.positional if isinstance(header, n.Call) and header.name == "range" else []
+        return len(bounds) == 2 and isinstance(bounds[0], n.Binary)
+
+    def _has_other_addition(self, edge: Edge, loop: n.For) -> bool:
+        """A loop that adds each message in one form or another drops none."""
+        if not isinstance(edge.target, Node):
+            return len(loop.body.find(n.Yield)) > 1
+        same = [name for name in loop.body.find(n.Name) if name.form == edge.target.form]
+        return (
+            sum(
+                w.action in ("append", "extend", "insert")
+                for name in same
+                for w in writes_through(name)
+            )
+            > 1
+        )
+
+    def _hides_by_key(self, test: Node) -> bool:
+        """`message.id not in forgotten`, where that set is not fixed."""
+        for each in test.find(n.Compare):
+            is_key = each.operator == "not in" and self._identifies_a_message(each.left)
+            if is_key and literals(self._graph, each.right, members=True) is None:
+                return True
+        return False
+
+    def _lists_what_is_there(self, keys: Node) -> bool:
+        """`known = {m.id for m in history}` keeps a message from being added twice."""
+        listed = unchanged_value(self._graph, keys)
+        if not isinstance(listed, n.Comprehension):
+            return False
+        is_whole = self._history.is_lasting(listed.clauses[0].source)
+        return is_whole and all(n.last_name(test) == "isinstance" for test in listed.conditions)
+
+    def _identifies_a_message(self, key: Node) -> bool:
+        """Its id, or the position that `enumerate` gives it."""
+        message = read.base if (read := read_of(key)) and read.key in _IDENTITIES else None
+        for binding in self._graph.scopes.reaching(key) if isinstance(key, n.Name) else ():
+            loop = binder(binding)
+            is_counted = isinstance(loop, n.Clause) and n.last_name(loop.source) == "enumerate"
+            message = binding.parent.kids[-1] if is_counted else message
+        states = self._parts.by_cell.get(message, ()) if message else ()
+        return any(isinstance(s.tag, Part) and s.tag.depth == 0 for s in states)
+
+    def _always_runs(self, node: Node) -> bool:
+        return node.scope in self._history.carriers
+
+    def _chooses_sent_messages(self, test: Node, message: Node) -> bool:
+        """Not a test of the role alone, of the type, or of being empty."""
+        verdicts = [holds(self._graph, test, message, sample) for sample in (USER, ASSISTANT)]
+        if verdicts in ([True, True], [False, False]):
+            return False
+        if holds(self._graph, test, message, SYSTEM) and not any(verdicts):
+            return False
+        if isinstance(test, n.Compare) and test.operator in ("<", "<=") and read_of(test.left):
+            return False  # `m.number < limit` keeps a head.
+        nodes = test.walk()
+        compared = [
+            each for each in nodes if isinstance(each, n.Compare) and not _is_about_form(each)
+        ]
+        searched = [
+            each for each in nodes if isinstance(each, n.Call) and each.name not in _FORM_CALLS
+        ]
+        return bool(compared or searched or isinstance(test, n.Not))
+
+
+_FORM_CALLS = ("get", "getattr", "isinstance", "strip", "len", "hasattr", "bool")
+
+
+def _is_about_form(test: n.Compare) -> bool:
+    read = read_of(test.left)
+    empty = isinstance(test.right, n.Const) and not test.right.value
+    return empty or (read is not None and read.key in ("role", "type"))
+
+
+def _skips_items(call: Node) -> bool:
+    """`dropwhile(test, messages)` or `islice(messages, start, None)`, not for system messages."""
+    if not isinstance(call, n.Call) or any(map(names_system, call.walk())):
+        return False
+    return call.name == "dropwhile" or (call.name == "islice" and bool(call.argument(2)))
+
+
+def _loop_over(node: Node, source: Node) -> n.For | None:
+    loops = [loop for loop in loops_around(node) if isinstance(loop, n.For)]
+    return next((loop for loop in loops if source in loop.source), loops[-1] if loops else None)
