@@ -109,3 +109,49 @@ def test_a_lost_redacted_block_is_shown_where_blocks_start():
     files = project(source)
     (finding,) = findings(files)
     assert "content_block_start" in dedent(files[finding.path]).splitlines()[finding.line - 1]
+
+
+PLAIN = """
+    blocks = [b.model_dump() for b in reply.content]
+    if TEST:
+        blocks = [
+            {"type": "tool_use", "id": b.id, "name": b.name, "input": b.input}
+            for b in reply.content
+            if b.type == "tool_use"
+        ]
+    turns.append({"role": "assistant", "content": blocks})
+"""
+
+
+@pytest.mark.parametrize(("test", "expected"), [("task.is_plain", ["THK202"]), ("not blocks", [])])
+def test_the_blocks_are_replaced_under_a_test(test, expected):
+    assert codes(project(filled(LOOP, PLAIN.replace("TEST", test)))) == expected
+
+
+OWN_TURNS = """
+    @dataclass
+    class Turn:
+        role: str
+        tool_calls: list
+        blocks: list = ()
+
+    def complete(turns):
+        sent = [{"role": turn.role, "content": turn.blocks} for turn in turns]
+        reply = ask(sent, tools=TOOLS)
+        return Turn("assistant", [b.id for b in reply.content if b.type == "tool_use"], reply.content)
+
+    def solve(turns):
+        while True:
+            reply = complete(turns)
+            turns.append(Turn("assistant", reply.tool_calls, reply.blocks))
+            if input():
+                turns[-1] = Turn("assistant", HOLE)
+"""  # noqa: E501
+
+
+@pytest.mark.parametrize(
+    ("given", "expected"),
+    [("reply.tool_calls", ["THK202"]), ("reply.tool_calls, reply.blocks", [])],
+)
+def test_the_projects_own_turn_is_made_without_its_blocks(given, expected):
+    assert codes(project(OWN_TURNS.replace("HOLE", given))) == expected

@@ -15,6 +15,7 @@ from lint_thinking.flow.library import FUNCTIONS
 from lint_thinking.flow.simulation import field_read
 from lint_thinking.flow.states import State
 from lint_thinking.map.blocks import REDACTED, TEXT, THINKING, TOOL_USE
+from lint_thinking.map.messages import roles
 from lint_thinking.map.quoting import note
 from lint_thinking.map.replies import BLOCK, CALLS, COMPLETION, CONTENT, RAW, SIGNATURE, TAKEN
 from lint_thinking.map.routes import ApiCall, lookups
@@ -43,7 +44,7 @@ class _Rebuilding(NamedTuple):
 def without_thinking(trip: RoundTrip) -> Iterator[Handling]:
     """One for each set of requests, however many converters stand on the way to them."""
     groups: list[list[_Rebuilding]] = []
-    found = [*_built(trip), *_passed(trip), *_chat_messages(trip)]
+    found = [*_built(trip), *_passed(trip), *_chat_messages(trip), *_made_without(trip)]
     covered = {call for each in found for call in (*each.origins, *each.receivers)}
     found += (each for each in _parsed(trip) if covered.isdisjoint(each.origins))
     for each in sorted(found, key=lambda each: (not each.origins, each.node.position)):
@@ -136,6 +137,33 @@ def _parsed(trip: RoundTrip) -> Iterator[_Rebuilding]:
             yield _Rebuilding(ids[0], origins, origins)
 
 
+def _made_without(trip: RoundTrip) -> Iterator[_Rebuilding]:
+    """The project's own turn, made with a reply's calls but not, as elsewhere, with its thinking.
+
+    Turn(reply.text, reply.tool_calls, reply.blocks)
+    Turn("Calling tools.", reply.tool_calls)
+    """
+    graph, replies = trip.graph, trip.replies
+    words = graph.program.named(n.Attribute, "tool_calls") if trip.replays else []
+    for calls in (each for each in words if replies.content.has(each)):
+        made = lookups.handed_to(calls)
+        if made is None or made.spreads or _is_given_thinking(trip, made):
+            continue
+        alike = (
+            x for x in graph.program.named(n.Call, made.name) if x.callee.form == made.callee.form
+        )
+        is_own = graph.callees(made) or graph.classes_called(made.callee)
+        if not is_own or not any(_is_given_thinking(trip, each) for each in alike):
+            continue
+        origins = replies.calls_behind(replies.content, replies.content.by_cell[calls])
+        if "assistant" in roles(graph, made) and not trip.is_foreign(made):
+            yield _Rebuilding(made, origins, origins)
+
+
+def _is_given_thinking(trip: RoundTrip, made: n.Call) -> bool:
+    return any(map(trip.replies.signature.has, (*made.positional, *made.keywords.values())))
+
+
 def _is_handed_out(trip: RoundTrip, calls: list[ApiCall]) -> bool:
     """Whether a reply or its content goes to code that cannot be seen, which may store it."""
     for state in trip.replies.of(calls).signature.states:
@@ -184,7 +212,9 @@ def _loses_thinking(trip: RoundTrip, each: _Rebuilding) -> bool:
     if each.origins and turns:
         parts = [[turn, *members_of(graph, turn).values()] for turn in turns]
         lost = any(not any(map(thinking.has, turn)) for turn in parts)
-        return lost and not _is_attached_later(trip, each)
+        return (lost or _replaces_the_blocks(trip, node, turns)) and not _is_attached_later(
+            trip, each
+        )
     codes = [code for scope in scopes for code in trip.helpers(scope, 1)]
     signed = (*trip.built_in(codes, THINKING), *trip.built_in(codes, REDACTED))
     if any(block.wire for block in signed) or trip.sends_thinking(each.receivers):
@@ -199,6 +229,16 @@ def _loses_thinking(trip: RoundTrip, each: _Rebuilding) -> bool:
         if kept and set(turns) <= set(trip.turns_reached([State(use.node) for use in kept])):
             return False
     return not _takes_stored_blocks(trip, codes, node) and _are_replies_kept(trip, each.receivers)
+
+
+def _replaces_the_blocks(trip: RoundTrip, call: Node, turns: list[Node]) -> bool:
+    """`blocks = reply.content`, and under some test `blocks = [text, *calls]`"""
+    graph, thinking, variable = trip.graph, trip.carrying(THINKING), call.statement.kids[0]
+    if not isinstance(variable, n.Bind) or thinking.has(variable):
+        return False
+    contents = (entries_of(turn).get("content") for turn in turns)
+    names = (each for each in contents if isinstance(each, n.Name))
+    return any(variable in graph.scopes.reaching(name) for name in names)
 
 
 def _is_attached_later(trip: RoundTrip, each: _Rebuilding) -> bool:

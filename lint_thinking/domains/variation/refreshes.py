@@ -8,7 +8,7 @@ from lint_thinking.flow.cells import Cell, Op, Path, node_of
 from lint_thinking.flow.graph import Graph
 from lint_thinking.map.once import empty_before
 from lint_thinking.syntax import nodes as n
-from lint_thinking.syntax.fields import ANY, Read, entries_of, read_of
+from lint_thinking.syntax.fields import ANY, entries_of, read_of
 from lint_thinking.syntax.nodes import Node
 from lint_thinking.syntax.scopes import assigned
 
@@ -84,10 +84,9 @@ def keeps_part(value: Node, path: Path) -> bool:
 
 def fills_cache(graph: Graph, write: Node, key: str, name: str) -> bool:
     """`if self.prompt is None: self.prompt = ...`, `if key not in cache: cache[key] = ...`"""
-    missing = (x for each in empty_before(write) for x in (each, *_first_values(graph, each)))
-    emptied = [read_of(each) or each for each in missing]
-    if any(isinstance(x, Read) and x.key == ANY and n.last_name(x.base) == name for x in emptied):
-        return True  # `found = table.get(key)`, and `if found is None: table[key] = ...`
+    if any(_is_looked_up(graph, each, name) for each in empty_before(write)):
+        return True
+    emptied = ((read_of(each) or each) for each in empty_before(write))
     if any(
         getattr(each, "key", None) == name or getattr(each, "name", None) == name
         for each in emptied
@@ -105,9 +104,14 @@ def fills_cache(graph: Graph, write: Node, key: str, name: str) -> bool:
     return stores_back or looked_up or memo
 
 
-def _first_values(graph: Graph, use: Node) -> list[Node]:
+def _is_looked_up(graph: Graph, use: Node, table: str) -> bool:
+    """`found = table.get(key)`, in a function that goes on to `return found`."""
     bindings = graph.scopes.reaching(use) if isinstance(use, n.Name) else []
-    return [value for binding in bindings if (value := assigned(binding))]
+    reads = (read_of(value) for each in bindings if (value := assigned(each)))
+    is_returned = any(
+        each.value and each.value.form == use.form for each in use.scope.own(n.Return)
+    )
+    return is_returned and any(read and n.last_name(read.base) == table for read in reads)
 
 
 def _is_returned(read: Node) -> bool:
