@@ -51,6 +51,7 @@ from lint_thinking.map.timing import Timing
 from lint_thinking.syntax.nodes import Node
 from lint_thinking.syntax.tree import RECURSION_LIMIT
 
+_NO_CLAUDE = "this call serves several vendors, and no Claude model is seen to reach it"
 _OVER_BUDGET = "a question about this code went past its budget, so its answer is unknown"
 
 
@@ -180,6 +181,8 @@ class _Analysis:
                         facts.unresolved.append(note(call.site, "the model is not known"))
                 else:
                     self._elsewhere[call] = ()
+                    if call.multi_vendor:
+                        facts.unresolved.append(note(call.site, _NO_CLAUDE))
 
     def _find_histories(self, replies: Replies) -> list[History]:
         graph, options = self._graph, self._options

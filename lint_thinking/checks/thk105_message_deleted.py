@@ -1,4 +1,4 @@
-"""`domains/sequence/cuts.py` finds the code that this rule reports."""
+"""`domains/sequence/cuts.py` and `domains/sequence/subsets.py` find what this rule reports."""
 
 from __future__ import annotations
 

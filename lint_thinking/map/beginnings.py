@@ -175,9 +175,8 @@ class Beginnings:
         classes = self._graph.classes_of(target)
         owners = {place.owner for place in self._carrying}
         edges = (edge for place in self._carrying for edge in self._graph.incoming.get(place, ()))
-        return (bool(classes) and owners.issuperset(classes)) or any(
-            e.node is target for e in edges
-        )
+        is_carrier = bool(classes) and owners.issuperset(classes)
+        return is_carrier or any(edge.node is target for edge in edges)
 
     def _begins(self, edge: Edge, value: Node, home: State) -> bool:
         return edge.node.scope.name in CONSTRUCTORS or self._is_fresh(value, home)

@@ -22,7 +22,7 @@ from lint_thinking.map.history import (
     aliases,
     arriving,
     as_messages,
-    is_records,
+    is_field_of_a_record,
     is_state,
     message_states,
     reached,
@@ -148,7 +148,7 @@ class Conversations:
         # A list that is copied into a field and sent from there is kept there too.
         way = history.held.leading_to(reached(history.held, history.calls))
         shared = (state for state in way.states if state.path and is_state(state.cell))
-        fields = [state for state in shared if not is_records(self._graph, state.cell)]
+        fields = [state for state in shared if not is_field_of_a_record(self._graph, state.cell)]
         history.homes = sorted({*named, *fields} or kept, key=order_of)
         return history
 

@@ -82,7 +82,7 @@ def is_state(cell: Cell) -> bool:
     return isinstance(cell, Place) and cell.is_shared and not isinstance(cell.owner, Function)
 
 
-def is_records(graph: Graph, cell: Cell) -> bool:
+def is_field_of_a_record(graph: Graph, cell: Cell) -> bool:
     """Whether it is a field of a class whose objects are plain values."""
     owner = node_of(cell)
     return isinstance(owner, Class) and graph.classes.is_record(owner)
@@ -227,7 +227,7 @@ class History:
         if added_to.isdisjoint(places):
             return places
         behind = backward(graph, [State(p, LIST) for p in places if p in added_to], LISTS)
-        feeding = (p for p in places if behind.has(p) and not is_records(graph, p))
+        feeding = (p for p in places if behind.has(p) and not is_field_of_a_record(graph, p))
         return [*(p for p in places if p in added_to), *(p for p in feeding if p not in added_to)]
 
     @cached_property

@@ -17,7 +17,6 @@ from lint_thinking.syntax.nodes import (
     Compare,
     Const,
     Display,
-    Function,
     Name,
     Node,
     Return,
@@ -80,8 +79,6 @@ def _not_from_a_list(state: State, edge: Edge, following: State) -> State | None
 
 def returns_text(graph: Graph, function: Scope) -> bool:
     """Whether all that it hands back is text, in which no block of a reply can be."""
-    if isinstance(function, Function) and last_name(function.returns) == "str":
-        return True
     values = [unchanged_value(graph, each.value) for each in function.own(Return) if each.value]
     return (
         bool(values)

@@ -18,7 +18,6 @@ from lint_thinking.syntax.control import loops_around
 from lint_thinking.syntax.fields import ITEM, entries_of
 from lint_thinking.syntax.nodes import (
     Attribute,
-    Augment,
     Binary,
     Bind,
     Call,
@@ -57,7 +56,7 @@ class Stores:
             edge: None
             for before, edge, after in self._steps
             if edge.op is Op.PUT and len(before.path) == 1 and not after.path
-            if edge.key == ITEM or _is_joined_tuple(edge.target)
+            if edge.key == ITEM
         }
         steps = self._replies.content.first_steps(lambda edge, _: edge in additions)
         first = {edge for edge, _ in steps}
@@ -231,10 +230,3 @@ def _requesting(graph: Graph, sites: list[Node]) -> set[Node]:
 def _is_block(cell: Cell) -> bool:
     keys = entries_of(cell) if isinstance(cell, Node) else {}
     return "role" not in keys and not _BLOCK_KEYS.isdisjoint(keys)
-
-
-def _is_joined_tuple(cell: Cell) -> bool:
-    """`turns + (reply,)` or `(*turns, reply)`, as against a pair."""
-    return isinstance(cell, Tuple) and (
-        isinstance(cell.parent, (Binary, Augment)) or any(isinstance(k, Star) for k in cell.kids)
-    )

@@ -1,5 +1,6 @@
 import json
 import sys
+from textwrap import dedent
 
 import pytest
 
@@ -176,3 +177,18 @@ def test_a_checked_log_is_never_written_over(workspace):
     workspace.write({"log.jsonl": "{}\n"})
     result = workspace.run("--requests", "log.jsonl", "--output-file", "log.jsonl")
     assert (result.status, workspace.read("log.jsonl")) == (2, "{}\n")
+
+
+def test_a_call_that_is_left_to_other_vendors_is_listed(workspace):
+    source = """
+        import boto3
+
+        MENU = ["amazon.nova-pro-v1:0"]
+
+        def ask(model, messages):
+            return boto3.client("bedrock-runtime").converse(modelId=model, messages=messages)
+    """
+    workspace.write({"ask.py": dedent(source)})
+    assert "no Claude model is seen to reach it" in workspace.run("--verbose").err
+    assumed = workspace.run("--verbose", "--assume-model", "claude-opus-5-5")
+    assert "no Claude model" not in assumed.err

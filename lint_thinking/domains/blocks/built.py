@@ -59,7 +59,7 @@ def members_of(graph: Graph, node: Node) -> dict[str, Node]:
 
 
 def _written_out(mapping: Node) -> list[Node]:
-    """The dicts of `{...} if test else {...}`. None unless every key is spelt out."""
+    """The dicts of `{...} if test else {...}`. Empty unless every key is spelt out."""
     arms = [mapping.body, mapping.otherwise] if isinstance(mapping, n.IfExp) else [mapping]
     is_plain = all(isinstance(x, n.Dict) and len(entries_of(x)) == len(x.kids) for x in arms)
     return arms if is_plain else []

@@ -212,9 +212,8 @@ def _loses_thinking(trip: RoundTrip, each: _Rebuilding) -> bool:
     if each.origins and turns:
         parts = [[turn, *members_of(graph, turn).values()] for turn in turns]
         lost = any(not any(map(thinking.has, turn)) for turn in parts)
-        return (lost or _replaces_the_blocks(trip, node, turns)) and not _is_attached_later(
-            trip, each
-        )
+        lost = lost or _replaces_the_blocks(trip, node, turns)
+        return lost and not _is_attached_later(trip, each)
     codes = [code for scope in scopes for code in trip.helpers(scope, 1)]
     signed = (*trip.built_in(codes, THINKING), *trip.built_in(codes, REDACTED))
     if any(block.wire for block in signed) or trip.sends_thinking(each.receivers):

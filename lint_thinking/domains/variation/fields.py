@@ -95,7 +95,7 @@ class FieldChanges:
             for cell in cells
         ]
         variation = Variation(self._context, starts, CACHE_MARKERS, self._model)
-        if not self.variations[kind].trace.starts:
+        if kind not in self.variations or not self.variations[kind].trace.starts:
             self.variations[kind] = variation
         yield from (replace(c, doubt=None) for c, _ in changes_from(variation, kind, f"`{kind}`"))
 
