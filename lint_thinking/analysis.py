@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
 
-from lint_thinking.domains import blocks, sequence
+from lint_thinking.domains import blocks
 from lint_thinking.domains.agents import agent_changes
 from lint_thinking.domains.attribution import of_this_history
 from lint_thinking.domains.context import Context
@@ -17,6 +17,7 @@ from lint_thinking.domains.gaps import gaps
 from lint_thinking.domains.outlines import outline_of, outline_of_runner
 from lint_thinking.domains.prompts import reasoning_requests
 from lint_thinking.domains.runner import runner_changes
+from lint_thinking.domains.sequence.changes import list_changes
 from lint_thinking.domains.sequence.parts import parts_of
 from lint_thinking.domains.sequence.unlinked import unlinked_changes
 from lint_thinking.domains.transplants import transplants
@@ -220,7 +221,7 @@ class _Analysis:
         history, facts = context.history, self._facts
         parts = context.parts
         fields = FieldChanges(context, parts)
-        changes = [*sequence.changes(context, parts), *gaps(context, parts)]
+        changes = [*list_changes(context, parts), *gaps(context, parts)]
         changes += () if history.is_second_view else fields.changes()
         changes = list(of_this_history(context, [*changes, *agent_changes(context)]))
         advice = history.agent.framework.advice if history.agent else {}

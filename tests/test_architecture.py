@@ -49,7 +49,7 @@ def test_only_the_syntax_package_imports_libcst():
 
 
 def test_the_analysis_has_no_import_cycle():
-    """Late imports and those for type checking count too."""
+    """Late imports and those for type checking count too, as does a package's `__init__.py`."""
     files = {
         ".".join(f.relative_to(REPOSITORY).with_suffix("").parts): f for f in PACKAGE.rglob("*.py")
     }
@@ -58,7 +58,8 @@ def test_the_analysis_has_no_import_cycle():
     for file, package, name in imports():
         target = files.get(name) or files.get(name.rpartition(".")[0])
         if package in ANALYSIS and target:
-            needs.add(file.relative_to(PACKAGE), target.relative_to(PACKAGE))
+            entered = [each / "__init__.py" for each in target.parents if each not in file.parents]
+            needs.add(file, target, *entered)
     assert len(list(needs.static_order())) > len(ANALYSIS)
 
 
