@@ -94,8 +94,10 @@ def _guesses(way: Trace) -> Iterator[Related]:
         if edge.op is Op.PASS:
             yield note(edge.node, f"{quoted(edge.node)} is taken to give back the history")
         elif edge.grade is Grade.GUESSED and not edge.receives:
-            name = n.last_name(edge.node)
-            yield note(edge.node, f"`{name}` is matched by its name")
+            if edge.op is Op.MAP:
+                yield note(edge.node, "this loop is taken to convert the history")
+            else:
+                yield note(edge.node, f"`{n.last_name(edge.node)}` is matched by its name")
 
 
 def _stops(context: Context, traces: list[Trace]) -> Iterator[Related]:

@@ -177,3 +177,17 @@ def test_a_bound_is_named_with_its_file(workspace, monkeypatch):
 
 def test_the_map_names_a_file_that_could_not_be_read(workspace):
     assert "Not read:\n  a.py:" in workspace.write({"a.py": BROKEN}).run("--map").err
+
+
+def test_a_converter_that_is_taken_on_trust_is_a_guess(workspace):
+    converter = """
+def convert(turns):
+    sent = []
+    for turn in turns:
+        company.writer.begin(turn["role"])
+    sent.extend(company.writer.finish())
+    return sent
+"""
+    chat = CHAT.replace("messages=self.turns", "messages=convert(self.turns)")
+    result = workspace.write({"chat.py": f"import company\n{chat}{converter}"}).run("--map")
+    assert "guessed   chat.py:21  this loop is taken to convert the history" in result.out
