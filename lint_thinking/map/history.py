@@ -265,7 +265,7 @@ class History:
         for function in found:
             owner = class_around(function) or function
             callers = (link.site.scope for link in self.graph.callers(function))
-            found += {each: 0 for each in callers if each in owner and each not in found}
+            found += [x for x in dict.fromkeys(callers) if x in owner and x not in found]
         return found
 
     def _is_handed(self, function: Function) -> bool:

@@ -83,7 +83,7 @@ def weigh_replay(history: History, replies: Replies, stated: bool) -> None:
     ):
         history.replays = True
         history.evidence = [note(written[0], "a thinking block is sent")]
-    elif (whole := _kept_whole(sources, signatures)) and _any_has_room(history, sources):
+    elif (whole := _kept_whole(sources, signatures)) and _has_room(history, sources):
         history.replays = True
         history.evidence = [note(whole, "a reply's block is kept whole, and such blocks are sent")]
     elif handling := _unfollowed_handling(history, sources):
@@ -151,11 +151,7 @@ def _kept_whole(sources: Trace, signatures: Trace) -> Node | None:
 
 def _may_be_signed(history: History, sources: Trace) -> bool:
     """The request can carry a signature. Can this history be where it comes from?"""
-    return not history.stores or _any_has_room(history, sources)
-
-
-def _any_has_room(history: History, sources: Trace) -> bool:
-    return any(_has_room(history, store, sources) for store in history.stores)
+    return not history.stores or _has_room(history, sources)
 
 
 def _is_in_a_part(history: History, signatures: Trace, ends: list[State]) -> bool:
@@ -177,7 +173,7 @@ def _unfollowed_handling(history: History, sources: Trace) -> Node | None:
     turns.append(Turn(queue.get()))  # It has room for blocks,
     if kind == "signature_delta": ...  # and the adapter takes signatures.
     """
-    if not _any_has_room(history, sources):
+    if not _has_room(history, sources):
         return None
     keys = {edge.key for _, edge, _ in sources.steps if edge.op is Op.PUT} - {"content", "text"}
     for store in history.stores:  # `turn["raw"]`, which the converter sends as it is.
@@ -236,10 +232,10 @@ def _is_text(history: History, store: Edge) -> bool:
     )
 
 
-def _has_room(history: History, store: Edge, sources: Trace) -> bool:
+def _has_room(history: History, sources: Trace) -> bool:
     """Whether a stored turn can hold the blocks that the converter reads a signature from."""
-    steps = history.list_steps()
     is_unseen = not sources.is_complete or any(
-        e.op is Op.MAP and e.grade is Grade.GUESSED for e in steps
+        edge.op is Op.MAP and edge.grade is Grade.GUESSED for edge in history.list_steps()
     )
-    return (sources.has(store.source) or is_unseen) and not _is_text(history, store)
+    stores = (store for store in history.stores if is_unseen or sources.has(store.source))
+    return any(not _is_text(history, store) for store in stores)

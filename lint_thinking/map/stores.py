@@ -55,8 +55,7 @@ class Stores:
         additions = {
             edge: None
             for before, edge, after in self._steps
-            if edge.op is Op.PUT and len(before.path) == 1 and not after.path
-            if edge.key == ITEM
+            if edge.op is Op.PUT and edge.key == ITEM and len(before.path) == 1 and not after.path
         }
         steps = self._replies.content.first_steps(lambda edge, _: edge in additions)
         first = {edge for edge, _ in steps}
@@ -150,7 +149,7 @@ class Stores:
         return (
             is_same_field
             and roles(self._graph, addition.source) == {"assistant"}
-            and not (self._handovers.get(made.scope))
+            and not self._handovers.get(made.scope)
         )
 
     def _is_reply(self, addition: Edge) -> bool:

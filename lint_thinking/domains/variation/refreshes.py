@@ -84,9 +84,10 @@ def keeps_part(value: Node, path: Path) -> bool:
 
 def fills_cache(graph: Graph, write: Node, key: str, name: str) -> bool:
     """`if self.prompt is None: self.prompt = ...`, `if key not in cache: cache[key] = ...`"""
-    if any(_is_looked_up(graph, each, name) for each in empty_before(write)):
+    empty = list(empty_before(write))
+    if any(_is_looked_up(graph, each, name) for each in empty):
         return True
-    emptied = ((read_of(each) or each) for each in empty_before(write))
+    emptied = ((read_of(each) or each) for each in empty)
     if any(
         getattr(each, "key", None) == name or getattr(each, "name", None) == name
         for each in emptied
