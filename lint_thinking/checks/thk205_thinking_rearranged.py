@@ -1,4 +1,4 @@
-"""`domains/blocks/order.py` finds the code that this rule reports."""
+"""`domains/blocks/order.py` and `domains/blocks/assemblers.py` find the code that this reports."""
 
 from __future__ import annotations
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from lint_thinking.domains.blocks.assemblers import merged_in_assembly
 from lint_thinking.domains.blocks.emptiness import skipped
 from lint_thinking.domains.blocks.filters import filters
 from lint_thinking.domains.blocks.first_block import taken_for_text
@@ -20,8 +21,8 @@ from lint_thinking.map.replies import Replies
 from lint_thinking.map.routes import ApiCall
 
 _JUDGES = (
-    filters, stream_faults, without_thinking, altered, skipped, rearranged, taken_for_text, shown,
-    retries,
+    filters, stream_faults, without_thinking, altered, skipped, rearranged, merged_in_assembly,
+    taken_for_text, shown, retries,
 )  # fmt: skip
 
 
