@@ -50,6 +50,7 @@ def handling_problem(handling: Handling, outcome: str, severity: Severity = "err
         related,
         severity,
         handling.fix,
+        handling.doubt,
         causes=handling.causes,
         requests=places_of(handling.requests),
     )

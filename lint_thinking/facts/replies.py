@@ -55,3 +55,5 @@ class Handling:
     never_sets_display: bool = False
     #: Other code that does the same, and is reported with it.
     causes: tuple[Location, ...] = ()
+    #: The evidence that is missing, if any is.
+    doubt: str | None = None

@@ -132,6 +132,14 @@ FAULTY = {
         body = {"model": MODEL, "max_tokens": 4096, "messages": [user("Hi")], "stream": True}
         read(requests.post(API, headers=HEADERS, json=body, stream=True).iter_lines())
     """,
+    "tagged-dict": program(
+        'yield {"type": "reasoning", "text": event.delta.thinking}',
+        BY_TUPLE.format("print(payload)"),
+    ),
+    "streamed-as-a-message": program(
+        'yield dict(role="assistant", reasoning_content=event.delta.thinking)',
+        BY_TUPLE.format("print(payload)"),
+    ),
 }
 
 CORRECT = {
@@ -176,3 +184,7 @@ def test_left_alone(source):
 
 def test_sits_where_the_text_is_read():
     assert flagged(FAULTY["event-class"]) == [(AS_CLASS, "error")]
+
+
+def test_an_event_that_nothing_here_shows_is_held_back():
+    assert flagged(CORRECT["a-library-with-no-receiver"], strict=True) == [(AS_CLASS, "warning")]

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from lint_thinking.domains.blocks.built import members_of, signature_among
 from lint_thinking.domains.blocks.round_trip import RoundTrip
@@ -12,6 +13,7 @@ from lint_thinking.facts.replies import Handling
 from lint_thinking.facts.request import Marker, Request
 from lint_thinking.findings import Related
 from lint_thinking.flow.cells import Edge, Op, Path
+from lint_thinking.flow.graph import Graph
 from lint_thinking.flow.simulation import field_read
 from lint_thinking.flow.solver import forward
 from lint_thinking.flow.states import NEAR, State
@@ -39,24 +41,31 @@ _STREAMING = re.compile(r"(Streaming|EventSource)?Response|write_stream|stream_w
 #: Far from the reply, only a call with a name like these is taken to show what it is given.
 _SHOWING = re.compile("print|echo|markdown|write$|^update$|send|display|show|render|caption")
 _ABOUT_THINKING = re.compile("(?i)think|reasoning|thought|musing")
+_ONLY_HANDED_OUT = "the text is handed out as an event, and no code here is seen to show it"
+
+
+class _Showing(NamedTuple):
+    read: Node
+    places: list[Related]
+    doubt: str | None = None
 
 
 def shown(trip: RoundTrip) -> Iterator[Handling]:
     """One for each file that makes the requests, since one `thinking` serves them all."""
-    groups: dict[frozenset[ApiCall], list[tuple[Node, list[Related]]]] = {}
+    groups: dict[frozenset[ApiCall], list[_Showing]] = {}
     for read in _thinking_reads(trip):
         calls = [call for call in calls_read_at(trip, read) if call.route != "litellm"]
-        if calls and (way := _way_to_user(trip, read)) is not None:
+        if calls and (showing := _way_to_user(trip, read)):
             files = {call.site.tree for call in calls}
             shared = (key for key in groups if any(call.site.tree in files for call in key))
-            key = next(shared, frozenset(calls))
-            groups.setdefault(key, []).append((read, way))
-    for key, ((read, way), *others) in groups.items():
-        related = (*way, *(note(other, "and here") for other, _ in others))
+            groups.setdefault(next(shared, frozenset(calls)), []).append(showing)
+    for key, showings in groups.items():
+        (read, places, doubt), *others = sorted(showings, key=lambda each: bool(each.doubt))
+        related = (*places, *(note(other.read, "and here") for other in others))
         calls = [call for call in trip.calls if call in key]
         what, requests = f"{quoted(read)} is shown", trip.asked(calls, read)
         unset = _never_sets_display(trip, requests)
-        yield Handling("thinking shown", read.at, what, requests, related, None, unset)
+        yield Handling("thinking shown", read.at, what, requests, related, None, unset, doubt=doubt)
 
 
 def _thinking_reads(trip: RoundTrip) -> Iterator[Node]:
@@ -85,7 +94,7 @@ def _never_sets_display(trip: RoundTrip, requests: tuple[Request, ...]) -> bool:
     )
 
 
-def _way_to_user(trip: RoundTrip, read: Node) -> list[Related] | None:
+def _way_to_user(trip: RoundTrip, read: Node) -> _Showing | None:
     """Text is followed until it is packed as an event. Then any code that shows one is enough."""
     graph, events = trip.graph, []
 
@@ -112,16 +121,33 @@ def _way_to_user(trip: RoundTrip, read: Node) -> list[Related] | None:
     held = [(state, state.cell) for state in trace.states if isinstance(state.cell, Node)]
     ends = [node.parent for state, node in held if _shows(trip, node, state.path, read)]
     events += (
-        maker
-        for state, node in held
-        for maker in [lookups.handed_to(node) or node.parent]
-        if not state.path and (_tags(maker) or _ABOUT_THINKING.search(n.last_name(maker)))
-        if isinstance(maker, (n.Call, n.Tuple, n.Pair))
-        if not signature_among(members_of(graph, maker.parent if type(maker) is n.Pair else maker))
+        maker for state, node in held if not state.path and (maker := _event_made_of(graph, node))
     )
     ends += _displays(trip) if events else ()
     places = [end for end in ends if end not in read.statement][:6]
-    return [note(place, "it is shown here") for place in places] if ends else None
+    if ends:
+        return _Showing(read, [note(place, "it is shown here") for place in places])
+    is_handed_out = any(isinstance(each.parent, n.Yield) for each in events)
+    return _Showing(read, [], _ONLY_HANDED_OUT) if is_handed_out else None
+
+
+def _event_made_of(graph: Graph, text: Node) -> Node | None:
+    """The call, tuple or dict that takes the text and says that it is thinking."""
+    member = text.parent
+    maker = lookups.handed_to(text) or (member.parent if isinstance(member, n.Pair) else member)
+    if not isinstance(maker, (n.Call, n.Tuple, n.Dict)):
+        return None
+    members = members_of(graph, maker)
+    is_streamed = isinstance(maker.parent, n.Yield)
+    is_block = isinstance(maker, n.Dict) and members.get(THINKING) is text and not is_streamed
+    if is_block or signature_among(members):
+        return None
+    names = [n.last_name(maker), *([n.last_name(member)] if is_streamed else [])]
+    inner = [
+        each for each in members.values() if is_streamed and isinstance(each, (n.Call, n.Dict))
+    ]
+    is_tagged = any(map(_tags, (maker, *inner))) or any(map(_ABOUT_THINKING.search, names))
+    return maker if is_tagged else None
 
 
 def _tags(maker: Node) -> bool:
