@@ -1,6 +1,7 @@
 import pytest
 
 from tests.request_source import MANUAL, fixed, only, program, rejected, request
+from tests.support import codes
 
 
 @pytest.mark.parametrize(
@@ -91,3 +92,21 @@ def test_a_menu_that_an_open_model_is_held_to(choice, expected):
         "    client.messages.create(model=name, max_tokens=9, messages=HI, temperature=0.2)\n"
     )
     assert rejected(source) == expected
+
+
+def test_an_adapters_default_model_counts_though_its_callers_choose():
+    source = """
+        import sys, anthropic
+
+        class Provider:
+            def __init__(self, model="claude-opus-5-5"):
+                self.model = model
+
+            def complete(self, messages):
+                return anthropic.Anthropic().messages.create(
+                    model=self.model, max_tokens=100, messages=messages, temperature=0.0
+                )
+
+        Provider(model=sys.argv[1]).complete([{"role": "user", "content": "Hello"}])
+    """
+    assert codes(source) == ["THK306"]

@@ -40,12 +40,16 @@ def near(graph: Graph, holders: list[Node], inside: bool = True) -> set[Cell]:
     return {cell for cell, key, _ in seen if not key}
 
 
-def menu(graph: Graph, holders: list[Node], catalogue: Catalogue) -> dict[str, Node | None]:
-    """The ids that a choice is held to, by a test or by a `Literal` annotation."""
+def menu(
+    graph: Graph, call: Node, holders: list[Node], catalogue: Catalogue
+) -> dict[str, Node | None]:
+    """The ids that a test or a `Literal` annotation holds a choice to, and its defaults."""
     offered = (
         each for holder in holders for each in (*_tested(graph, holder), *_annotated(graph, holder))
     )
-    return ids_among(offered, catalogue)
+    own = (each for each in holders if isinstance(each, n.Parameter) and each.tree is call.tree)
+    defaults = (each.default for each in own if each.default)
+    return ids_among((*offered, *defaults), catalogue)
 
 
 def ids_among(nodes: Iterable[Node], catalogue: Catalogue) -> dict[str, Node | None]:

@@ -62,7 +62,7 @@ class Variants:
         ev.unread = _senders(self._graph, call.site)
         model = self._read_model()
         is_open = None in self._when
-        menu = models.menu(self._graph, holders, options.catalogue) if is_open else {}
+        menu = models.menu(self._graph, call.anchor, holders, options.catalogue) if is_open else {}
         if ev.given_up and not any(map(options.catalogue.is_claude, self._written)):
             menu |= models.ids_among(
                 [each for each in holders if each.tree is call.anchor.tree], options.catalogue
