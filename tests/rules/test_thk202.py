@@ -103,6 +103,17 @@ FAULTY = {
             kept = [block for block in content if "text" in block or "toolUse" in block]
             messages += [{"role": "assistant", "content": kept}, user(answer(kept))]
     """,
+    "the-stored-turn-is-written-again": """
+        messages = [user("Hello")]
+        while True:
+            reply = ask(messages, tools=TOOLS)
+            calls = [block for block in reply.content if block.type == "tool_use"]
+            messages.append({"role": "assistant", "content": reply.content})
+            messages[-1]["content"] = [
+                {"type": "tool_use", "id": c.id, "name": c.name, "input": c.input} for c in calls
+            ]
+            messages.append(results(reply))
+    """,
 }
 
 CORRECT = {

@@ -23,7 +23,7 @@ from lint_thinking.map.routes.call import AGENT
 from lint_thinking.map.type_switches import LOGGING, TypeSwitch
 from lint_thinking.syntax import nodes as n
 from lint_thinking.syntax.control import conditions
-from lint_thinking.syntax.fields import ANY, ITEM, called, entries_of, is_target
+from lint_thinking.syntax.fields import ANY, ITEM, called, entries_of, is_target, read_of
 from lint_thinking.syntax.nodes import Node
 
 #: Only ever silences: any other field that gives a turn its blocks may hold them as they came.
@@ -96,7 +96,7 @@ def _built(trip: RoundTrip) -> Iterator[_Rebuilding]:
             receivers = [call for call in trip.near(node) if call in trip.calls] or anywhere
         if receivers and (origins or not trip.is_foreign(node)):
             in_loop = any(identity in s.code and origins_of(trip, s) for s in trip.switches.all)
-            each = _Rebuilding(node, receivers, origins if in_loop else [])
+            each = _Rebuilding(node, receivers, origins if in_loop or _sets_content(node) else [])
             if _loses_thinking(trip, each):
                 yield each
 
@@ -209,6 +209,8 @@ def _loses_thinking(trip: RoundTrip, each: _Rebuilding) -> bool:
     scopes = [node.scope, *(turn.scope for turn in turns)]
     if not turns:
         scopes += [link.site.scope for link in graph.callers(node.scope)]
+    if each.origins and (content := _sets_content(node)):
+        return not thinking.has(content) and not _is_attached_later(trip, each)
     if each.origins and turns:
         parts = [[turn, *members_of(graph, turn).values()] for turn in turns]
         lost = any(not any(map(thinking.has, turn)) for turn in parts)
@@ -228,6 +230,14 @@ def _loses_thinking(trip: RoundTrip, each: _Rebuilding) -> bool:
         if kept and set(turns) <= set(trip.turns_reached([State(use.node) for use in kept])):
             return False
     return not _takes_stored_blocks(trip, codes, node) and _are_replies_kept(trip, each.receivers)
+
+
+def _sets_content(call: Node) -> Node | None:
+    """The new value in `messages[-1]["content"] = [text, *calls]`."""
+    statement = call.statement
+    read = read_of(statement.kids[0]) if isinstance(statement, n.Assign) else None
+    is_stored = read and read.key == "content" and isinstance(read.base, n.Index)
+    return statement.kids[-1] if is_stored else None
 
 
 def _replaces_the_blocks(trip: RoundTrip, call: Node, turns: list[Node]) -> bool:
