@@ -146,6 +146,15 @@ class Timing:
             self._cycles[node] = self._is_after(node, []) and self._is_before(node, [])
         return self._cycles[node]
 
+    def is_carried_over(self, write: Node, rivals: Iterable[Node]) -> bool:
+        """Whether a write in a sending loop takes the place of a value from before the loop."""
+        sends = self.sends.get(write.scope, ())
+        loops = [loop for loop in loops_around(write) if any(site in loop for site in sends)]
+        return self.in_cycle(write) and any(
+            not self.in_cycle(each) or any(each not in loop for loop in loops[-1:])
+            for each in rivals
+        )
+
     def follows(self, first: Node, second: Node) -> bool:
         """Whether two calls of one function can send one after the other, with a reply between."""
         scope, flow = first.scope, self._graph.scopes.flow(first.scope)

@@ -147,6 +147,22 @@ FAULTY = {
             turns.append(HumanMessage(line))
             turns.append(model.invoke([SystemMessage(f"Now: {datetime.now()}"), *turns]))
     """,
+    "grows-in-the-loop-of-a-later-turn": """
+        class Agent:
+            def __init__(self):
+                self.messages = []
+
+            def step(self, system):
+                reply = ask(self.messages, system=system)
+                self.messages.append(assistant(reply))
+
+            def turn(self, limit):
+                self.messages.append(assistant(ask(self.messages, system="Be brief.")))
+                system = "Be brief."
+                while True:
+                    self.step(system)
+                    system = system + " Hurry."
+    """,
 }
 
 CORRECT = {
@@ -259,6 +275,33 @@ CORRECT = {
             history.append(user(line))
             history.append(assistant(ask(history, system="You are a tutor.")))
             print(text_of(ask([user(line)], system=f"Title this, dated {date.today()}.")))
+    """,
+    "request-comes-from-a-generator": """
+        def steps(messages):
+            while True:
+                reply = yield {"system": "Be brief.", "messages": messages}
+                messages.append(assistant(reply))
+
+        history = [user("Hello")]
+        run = steps(history)
+        request = next(run)
+        while True:
+            reply = ask(history, system=request["system"])
+            history.append(assistant(reply))
+            request = run.send(reply)
+    """,
+    "a-log-beside-the-first-message": """
+        @dataclass
+        class Turn:
+            role: str
+            content: object
+            seen: list = field(default_factory=list)
+
+        turns = [Turn("user", "Hello")]
+        for line in sys.stdin:
+            turns[0].seen.append(f"{datetime.now()}")
+            reply = ask([{"role": t.role, "content": t.content} for t in turns])
+            turns += [Turn("assistant", reply.content), Turn("user", line)]
     """,
 }
 

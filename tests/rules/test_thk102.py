@@ -191,6 +191,18 @@ CORRECT = {
             history.append(user(line))
             history.append(assistant(ask(history, tools=schemas())))
     """,
+    "setattr-of-other-flags": """
+        from toolkit import load_settings
+
+        def raise_flag(settings, flag):
+            setattr(settings, flag, True)
+
+        settings, messages = load_settings(), [user("Hello")]
+        while True:
+            reply = ask(messages, tools=settings.tools)
+            messages += [assistant(reply), results(reply)]
+            raise_flag(settings, "nudged")
+    """,
 }
 
 

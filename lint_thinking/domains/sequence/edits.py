@@ -49,7 +49,9 @@ def message_writes(context: Context, parts: Trace) -> Iterator[tuple[Write, Part
         if not isinstance(node, Node) or not isinstance(part, Part):
             continue
         if part.depth >= 0 and not state.path:
-            yield from ((write, part) for write in writes_through(node))
+            is_content = not isinstance(node, n.Attribute) or CONTENT_FIELD.fullmatch(node.name)
+            # `turn.steps.append(step)` changes nothing that is sent.
+            yield from ((w, part) for w in writes_through(node) if is_content or w.key != ITEM)
         elif part.depth < 0 and state.path == LIST and history.is_sent(node):
             for write in writes_through(node):
                 if write.action == "set" and write.where:
@@ -102,9 +104,6 @@ class Edits:
             return False
         if isinstance(write.base, n.Bind) and not isinstance(value, (n.List, n.Comprehension)):
             return False  # `text += more` makes a new string.
-        holder = write.base.name if isinstance(write.base, n.Attribute) else ITEM
-        if write.key == ITEM and not CONTENT_FIELD.fullmatch(holder):
-            return False  # `self.steps.append(step)`
         if write.action == "update" and value:
             keys = entries_of(value)
             return not keys or any(map(CONTENT_FIELD.fullmatch, keys))

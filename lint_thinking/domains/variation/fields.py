@@ -25,6 +25,7 @@ from lint_thinking.findings import Location
 from lint_thinking.flow.cells import Cell, Op, Place
 from lint_thinking.flow.states import State
 from lint_thinking.flow.trace import Trace
+from lint_thinking.map.companions import companions
 from lint_thinking.map.frameworks.agents import given as given_to
 from lint_thinking.map.history import is_state
 from lint_thinking.map.quoting import note, quoted
@@ -121,7 +122,7 @@ class FieldChanges:
     def _prefix_field(self, field: Kind) -> Iterator[Change]:
         starts = self._starts(field)
         set_up = self._set_up(field)
-        live = self._repeated(starts) + self._from_hooks(field)
+        live = self._repeated(starts) + self._from_hooks(field) + self._at_seams(field)
         live += set_up if self._is_agent_rebuilt else []
         stored = is_stored_with_history(self._context, live)
         live = [start.tagged(Influence(Mode.FIXED)) for start in live] if stored else live
@@ -149,6 +150,12 @@ class FieldChanges:
             fresh = [State(node) for node in prompts if any(h.value is node for h in self._heads)]
             reported = {at for change in found if not change.doubt for at in change.causes}
             yield from resumed_afresh(self._context, [*every, *fresh], field, reported)
+
+    def _at_seams(self, field: str) -> list[State]:
+        found = companions(self._history, field) if self._history.replays else ()
+        return [
+            State(value, (), Influence()) for site, value in found if self._timing.repeats(site)
+        ]
 
     def _from_hooks(self, field: str) -> list[State]:
         """A hook that returns tools, and no whole request, decides only on some of them."""

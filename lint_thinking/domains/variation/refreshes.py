@@ -82,6 +82,15 @@ def keeps_part(value: Node, path: Path) -> bool:
     return (copies or spreads) and path[0] not in entries_of(value)
 
 
+def may_keep_part(graph: Graph, variable: n.Bind, value: Node, path: Path) -> bool:
+    """`request = hook(request)`, or a library's result, may have this field as it was."""
+    if not path or not path[0].isidentifier() or path[0] in entries_of(value):
+        return False
+    is_own = graph.callees(value) or graph.classes_of(value)
+    is_unseen = isinstance(value, n.Call) and not is_own and not read_of(value)
+    return is_unseen or bool(value.named(n.Name, variable.name))
+
+
 def fills_cache(graph: Graph, write: Node, key: str, name: str) -> bool:
     """`if self.prompt is None: self.prompt = ...`, `if key not in cache: cache[key] = ...`"""
     empty = list(empty_before(write))

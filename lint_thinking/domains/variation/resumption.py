@@ -18,6 +18,7 @@ from lint_thinking.map.quoting import note, quoted
 from lint_thinking.syntax.nodes import Attribute, Call, Node, Parameter
 
 _MOST_OTHERS = 6
+_FAR_CLOCK = "the clock may only go into what a tool does, and not into its definition"
 
 
 def resumed_afresh(
@@ -63,7 +64,8 @@ def resumed_afresh(
     others = {x.scope: note(x, f"and from {y} here") for y, x, _ in sources[::-1] if x is not node}
     related += [*others.values()][::-1][:_MOST_OTHERS]
     clause = f"a stored history resumes under a `{field}` that is made afresh from {what}"
-    yield Change("resumed", node.at, f"{clause} ({quoted(node)})", tuple(related))
+    doubt = _FAR_CLOCK if field == "tools" and what == CLOCK and not trace.is_complete else None
+    yield Change("resumed", node.at, f"{clause} ({quoted(node)})", tuple(related), doubt)
 
 
 def _has_a_saved_copy(context: Context, trace: Trace, field: str) -> bool:

@@ -280,7 +280,7 @@ class Variation:
             return True
         rivals = scopes.reaching(value) if isinstance(value, n.Name) else []
         kept = any(scopes.owner(each) is not value.scope for each in rivals)
-        carried = timing.in_cycle(choice) and not all(map(timing.in_cycle, rivals))
+        carried = timing.is_carried_over(choice, rivals)
         return not kept and not carried and bool(timing.between(choice))
 
     def _removals(self, state: State, node: Node) -> Iterator[Decision]:

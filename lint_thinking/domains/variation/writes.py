@@ -14,11 +14,13 @@ from lint_thinking.domains.variation.refreshes import (
     is_refresh,
     is_restored,
     keeps_part,
+    may_keep_part,
     value_written,
     values_of,
 )
 from lint_thinking.flow.cells import Edge, Op, Place, node_of
 from lint_thinking.flow.classes import is_constructor
+from lint_thinking.flow.constants import literals
 from lint_thinking.flow.graph import Graph
 from lint_thinking.flow.states import State
 from lint_thinking.map.blocks import TEXT, own_kind
@@ -74,17 +76,12 @@ class Writes:
             return Mode.FIXED
         if isinstance(binding.parent, n.Augment):  # `turn += 1` goes on from its earlier values.
             rivals = [*rivals, *self._graph.scopes.reaching(binding)]
-        carried_over = timing.in_cycle(binding) and not all(map(timing.in_cycle, rivals))
+        carried_over = timing.is_carried_over(binding, rivals)
         value = value_written(binding)
         if not carried_over or isinstance(binder(binding), n.For) or keeps_part(value, state.path):
             return Mode.LIVE
-        if (
-            state.path
-            and state.path[0].isidentifier()
-            and state.path[0] not in entries_of(value)
-            and any(each.name == binding.name for each in value.find(n.Name))
-        ):
-            return Mode.LIVE  # `request = hook(request)` may leave this field alone.
+        if may_keep_part(self._graph, binding, value, state.path):
+            return Mode.LIVE
         if is_refresh(self._graph, value, list(map(value_written, rivals))) or self._is_steady(
             binding
         ):
@@ -117,6 +114,8 @@ class Writes:
                 timing.between(k.site) for k in self._graph.callers(owner)
             )
             return Mode.LIVE if again else Mode.FIXED
+        if owner in self._history.adapter:
+            return Mode.LIVE  # A closure's variable, which lasts for one request.
         if isinstance(node, n.Pair):
             return self._in_state(state, node, place)
         makers = (
@@ -225,7 +224,7 @@ class Writes:
             return Mode.LIVE
         if fills_cache(self._graph, node, edge.key, n.last_name(base)):
             return Mode.FIXED
-        if wanted and edge.key == ANY and not self._takes_any_key(node):
+        if wanted and edge.key == ANY and not self._may_set(node, wanted):
             return None
         value = value_written(edge.source)
         replaces = (
@@ -260,9 +259,10 @@ class Writes:
             for link in (self._graph.callers(function) if depth else ())
         )
 
-    def _takes_any_key(self, node: Node) -> bool:
+    def _may_set(self, node: Node, wanted: str) -> bool:
         """`settings[name] = value` in a setter, as against one entry of a table among many."""
         keys = [index.key for index in node.statement.find(n.Index)] or node.kids[2:3]
+        keys = [key for key in keys if wanted in (literals(self._graph, key) or [wanted])]
         bindings = (
             b for k in keys if isinstance(k, n.Name) for b in self._graph.scopes.reaching(k)
         )

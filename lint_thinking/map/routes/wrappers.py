@@ -11,7 +11,7 @@ from lint_thinking.map.routes.call import ApiCall, Invocation, Slot, invocations
 from lint_thinking.syntax.nodes import Alias, Attribute, Call, Function, Name, Node
 
 #: What provider interfaces call the API's fields.
-_OTHER_NAMES = {
+OTHER_NAMES = {
     "messages": ("history", "conversation", "msgs", "chat_history"),
     "system": ("system_prompt", "system_message", "instructions"),
     "tools": ("tool_schemas", "tool_defs", "tool_definitions", "tool_specs"),
@@ -27,7 +27,7 @@ class WrapperCall(ApiCall):
     by_position: dict[str, Node] = field(default_factory=dict)
 
     def slots(self, field: str) -> list[Slot]:
-        names = (*_OTHER_NAMES.get(field, ()), field)
+        names = (*OTHER_NAMES.get(field, ()), field)
         slots = [Slot((self.by_position[name],), ()) for name in names if name in self.by_position]
         # A provider method may take one object that holds the whole request.
         slots += [Slot((whole,), (name,)) for name in names if (whole := self._whole)]
