@@ -72,12 +72,14 @@ def _kept_for_one_model(context: Context) -> Iterator[Change]:
     helpers = {k.function for code in passing for c in code.find(n.Call) for k in graph.callees(c)}
     codes = sorted(passing | helpers, key=lambda code: code.position) if history.replays else []
     tests = (each for code in codes for each in code.find(n.Compare))
-    for test in (each for each in tests if not _only_looks_up(context, each)):
+    seen: set[Node] = set()
+    for test in (x for x in tests if x.statement not in seen and not _only_looks_up(context, x)):
         for stored, current in permutations(test.kids) if test.operator in ("==", "!=") else ():
             root = root_of(stored) if (read := read_of(stored)) and read.key != "id" else None
             if root and context.parts.has(root, ()) and not isinstance(current, n.Const):
                 made_of = backward(graph, [State(current)], INGREDIENTS.but(by_value=False))
                 if not history.model_cells.isdisjoint(made_of.by_cell):
+                    seen.add(test.statement)
                     sites = (link.site for link in graph.callers(test.scope))
                     related = tuple(note(site, "it is asked here") for site in sites)
                     yield Change("thinking gap", test.at, _ONE_MODEL, related[:4])

@@ -5,7 +5,7 @@ from __future__ import annotations
 from lint_thinking.syntax import nodes as n
 from lint_thinking.syntax.control import Loop, loops_around
 from lint_thinking.syntax.nodes import Node
-from lint_thinking.syntax.scopes import Scopes
+from lint_thinking.syntax.scopes import Scopes, assigned
 
 
 def walked_by(loop: n.For | n.While | n.Clause) -> list[Node]:
@@ -26,6 +26,10 @@ def walked_by(loop: n.For | n.While | n.Clause) -> list[Node]:
 def filling_loop(scopes: Scopes, output: Node) -> Loop | None:
     """The outermost loop that runs while the variable `output` keeps its list."""
     bindings = scopes.reaching(output) if isinstance(output, (n.Name, n.Bind)) else []
+    if isinstance(output, n.Index) and isinstance(output.base, n.Name) and n.string_of(output.key):
+        # `body = {"messages": []}`, and then `body["messages"].append(...)`
+        made = scopes.reaching(output.base)
+        bindings = [b for b in made if b.scope is output.scope and isinstance(assigned(b), n.Dict)]
     loops = [loop for loop in loops_around(output) if not all(b in loop for b in bindings)]
     return loops[-1] if loops else None
 

@@ -75,6 +75,9 @@ def weigh_replay(history: History, replies: Replies, stated: bool) -> None:
         history.evidence = [
             note(node_of(history.homes[0].cell), "blocks are passed on as they come")
         ]
+    elif history.foreign and not history.owners and (asked := _asks_for_thinking(sources)):
+        history.replays = True
+        history.evidence = [note(asked, "the caller's thinking blocks are sent")]
     elif history.queries and (saved := [s for s in signatures.states if is_saved(s.cell)]) and kept:
         history.replays = True
         history.evidence = [note(node_of(saved[0].cell), "the reply is saved with its thinking")]
@@ -126,6 +129,12 @@ def _written_signatures(sources: Trace) -> list[Node]:
         if edge.op is Op.PUT and edge.key in ("signature", "thinking") and not after.path
         if not isinstance(edge.source, Const)
     ]
+
+
+def _asks_for_thinking(sources: Trace) -> Node | None:
+    """`blocks = message.get("thinking_blocks")`, where those blocks are what is sent."""
+    reads = (edge for _, edge, _ in sources.steps if edge.op is Op.GET)
+    return next((edge.node for edge in reads if edge.key == "thinking_blocks"), None)
 
 
 def _returns_thinking(history: History, signatures: Trace) -> bool:

@@ -97,6 +97,25 @@ FAULTY = {
                 history.append({"role": "system", "content": "Give hints only."})
             history.append(assistant(complete(history)))
     """,
+    "merged-into-a-leading-message": in_adapter("""
+        def build(messages):
+            notes = [m["content"] for m in messages if m["role"] == "system"]
+            rest = [m for m in messages if m["role"] != "system"]
+            messages = [{"role": "system", "content": " ".join(notes)}, *rest]
+            return {"system": messages[0]["content"], "messages": messages[1:]}
+    """),
+    "a-chat-format-with-thinking-beside-the-text": """
+        def complete(messages):
+            system, wire = [], []
+            for message in messages:
+                if message["role"] == "system":
+                    system.append(message["text"])
+                    continue
+                blocks = [*message.get("extra").get("thinking_blocks")]
+                blocks.append({"type": "text", "text": message["text"]})
+                wire.append({"role": message["role"], "content": blocks})
+            print(text_of(ask(wire, system=" ".join(system))))
+    """,
 }
 
 CORRECT = {

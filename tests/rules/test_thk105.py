@@ -70,6 +70,11 @@ FAULTY = {
             response = litellm.completion(model="anthropic/claude-opus-5-5", messages=messages)
             messages.append(response.choices[0].message)
     """,
+    "only-the-dialogue-is-kept": in_agent("""
+        def manage(messages):
+            if len(messages) > 300:
+                messages[:] = [m for m in messages if m["content"] and not m.get("tool_calls")]
+    """),
 }
 
 CORRECT = {

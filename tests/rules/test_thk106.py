@@ -68,6 +68,24 @@ FAULTY = {
             turns.append(HumanMessage(line))
             turns.append(model.invoke(trim_messages(turns, max_tokens=20, token_counter=len)))
     """,
+    "before-a-converter-that-fills-the-body": """
+        @dataclass
+        class Turn:
+            role: str
+            blocks: list
+
+        def as_body(turns):
+            body = {"model": MODEL, "max_tokens": 4096, "messages": []}
+            for turn in turns:
+                if turn.role == "assistant":
+                    body["messages"].append({"role": "assistant", "content": turn.blocks})
+                else:
+                    body["messages"].append({"role": "user", "content": turn.blocks})
+            return body
+
+        def complete(turns):
+            return client.messages.create(**as_body(turns[-20:]))
+    """,
 }
 
 CORRECT = {
@@ -160,6 +178,17 @@ CORRECT = {
             block = {"type": "text", "text": history[-1]["content"]}
             return history[:-1] + [user([{**block, "cache_control": {"type": "ephemeral"}}])]
     """),
+    "the-system-entries-are-set-aside": """
+        class Session:
+            def __init__(self, rules):
+                self.messages = [{"role": "system", "content": rule} for rule in rules]
+                self.system_count = len(self.messages) - self.messages.count(None)
+
+            def turn(self, text):
+                self.messages.append(user(text))
+                reply = ask(self.messages[self.system_count :])
+                self.messages.append(assistant(reply))
+    """,
 }
 
 

@@ -149,6 +149,20 @@ CORRECT = {
         while (reply := ask(messages, tools=TOOLS)).stop_reason == "tool_use":
             messages += [assistant(reply), results(reply)]
     """,
+    "a-result-goes-among-the-newest": """
+        from toolkit import place_of, run_calls
+
+        messages = [user("Hello")]
+
+        def record(result):
+            messages.insert(place_of(result.tool_call_id), result)
+
+        while True:
+            reply = ask(messages, tools=TOOLS)
+            messages.append(assistant(reply))
+            for result in run_calls(reply):
+                record(result)
+    """,
 }
 
 

@@ -65,6 +65,18 @@ CORRECT = {
                 continue
             history.append(assistant(reply))
     """,
+    "a-converter-adds-it-in-a-helper": in_chat("""
+        def flush(wire, images):
+            if images:
+                wire.append({"role": "user", "content": "The tools gave these images."})
+
+        def prepare(history):
+            wire = []
+            for message in history:
+                wire.append(message)
+                flush(wire, message.get("images"))
+            return wire
+    """),
 }
 
 

@@ -176,7 +176,9 @@ def _follows_a_head(context: Context, code: Node) -> bool:
 
 
 def _is_in_converter(history: History, code: Node) -> bool:
-    loops = [loop for loop in loops_around(code) if isinstance(loop, n.For)]
+    """In a loop over the messages, or in a helper that such a loop calls."""
+    sites = (code, *(link.site for link in history.graph.callers(code.scope)))
+    loops = [loop for site in sites for loop in loops_around(site) if isinstance(loop, n.For)]
     return any(history.holds(node) for loop in loops for node in loop.source.walk())
 
 

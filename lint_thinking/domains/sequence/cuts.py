@@ -15,7 +15,6 @@ from lint_thinking.domains.sequence.subsets import MAY_BE_UNSENT, Subsets
 from lint_thinking.domains.sequence.windows import slides
 from lint_thinking.facts.conversation import Change, Kind
 from lint_thinking.flow.cells import Edge, Op, Path, Place, node_of
-from lint_thinking.flow.graph import Graph
 from lint_thinking.flow.solver import forward
 from lint_thinking.flow.states import NEAR, State
 from lint_thinking.flow.trace import Trace
@@ -164,8 +163,11 @@ class Cuts:
         if any(head.upper and _meets(head.upper, tail.lower) for head in heads):
             return
         is_put_back = kept and any(history.lasting.has(state.cell) for state in ends)
-        is_unclear = not is_put_back or _SYSTEM_COUNT.search(_names_in(self._graph, tail.lower))
-        doubt = _UNCLEAR_START if start is Position.UNKNOWN and is_unclear else None
+        bound = with_definitions(self._graph, tail.lower)
+        counts_system = any(_SYSTEM_COUNT.search(n.last_name(each)) for each in bound)
+        is_unclear = start is Position.UNKNOWN and (counts_system or not is_put_back)
+        is_bare = all(isinstance(each, (n.Name, n.Attribute)) for each in bound)
+        doubt = _UNCLEAR_START if is_unclear or (counts_system and is_bare) else None
         keeps_head = heads or self._keeps_first(tail, ends)
         only_system = (
             all(n.integer_of(h.upper) in (1, None) for h in heads) and history.system_messages
@@ -285,7 +287,3 @@ def _meets(upper: Node, lower: Node | None) -> bool:
     if isinstance(lower, n.Binary) and lower.operator == "+" and n.integer_of(lower.kids[-1]) == 1:
         lower = lower.kids[0]
     return upper.form == lower.form
-
-
-def _names_in(graph: Graph, bound: Node) -> str:
-    return " ".join(map(n.last_name, with_definitions(graph, bound)))

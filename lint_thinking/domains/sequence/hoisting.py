@@ -68,6 +68,9 @@ def _sources_of_system(context: Context, parts: Trace) -> Trace:
         return following
 
     starts = [State(*each) for call in context.history.calls for each in call.expressions("system")]
+    # A leading message that the project makes from the others goes to `system` in its turn.
+    made = context.history.system_messages if starts else []
+    starts += (State(x) for x in made if isinstance(x.parent, n.Display) and x is x.parent.kids[0])
     return backward(graph, starts, EXACT.but(inside=True, derived=True, step=step))
 
 

@@ -14,6 +14,8 @@ from lint_thinking.map.timing import Late
 from lint_thinking.syntax import nodes as n
 from lint_thinking.syntax.fields import root_of, writes_through
 
+_OF_A_RESULT = ("tool_result", "tool_use_id", "tool_call_id")
+
 
 def rearrangements(context: Context) -> Iterator[Change]:
     history = context.history
@@ -45,7 +47,7 @@ def rearrangements(context: Context) -> Iterator[Change]:
                 is_block = not role and isinstance(write.value, (n.Call, n.Dict))
                 if where in (Position.LAST, Position.MARK) or role & {"system", "tool"} or is_block:
                     continue
-                if any(each.label == "tool_result" for each in write.node.scope.body.find(n.Const)):
+                if any(each.label in _OF_A_RESULT for each in write.node.scope.body.walk()):
                     continue  # It answers a tool call that was left open.
                 what = "puts a message before ones that were already sent"
             elif write.action in ("sort", "reverse"):

@@ -20,7 +20,7 @@ from lint_thinking.syntax import nodes as n
 from lint_thinking.syntax.control import conditions, loops_around
 from lint_thinking.syntax.fields import read_of, writes_through
 from lint_thinking.syntax.nodes import Node
-from lint_thinking.syntax.scopes import binder
+from lint_thinking.syntax.scopes import assigned, binder
 
 #: Libraries' functions that keep the end of a list of messages.
 _TRIMMERS = ("trim_messages",)
@@ -129,7 +129,12 @@ class Subsets:
         return any(isinstance(s.tag, Part) and s.tag.depth == 0 for s in states)
 
     def _always_runs(self, node: Node) -> bool:
-        return node.scope in self._history.carriers
+        """In a function that sends, or for a copy of a request's options."""
+        target = node.statement.kids[0]
+        holder = target.base if isinstance(target, n.Index) else None
+        made = self._graph.scopes.reaching(holder) if isinstance(holder, n.Name) else []
+        is_copy = any(n.last_name(assigned(each)) in ("dict", "copy") for each in made)
+        return is_copy or node.scope in self._history.carriers
 
     def _chooses_sent_messages(self, test: Node, message: Node) -> bool:
         """Not a test of the role alone, of the type, or of being empty."""
@@ -147,7 +152,8 @@ class Subsets:
         searched = [
             each for each in nodes if isinstance(each, n.Call) and each.name not in _FORM_CALLS
         ]
-        return bool(compared or searched or isinstance(test, n.Not))
+        by_calls = any(each.label == "tool_calls" for each in nodes) and test.find(n.Not)
+        return bool(compared or searched or by_calls or isinstance(test, n.Not))
 
 
 _FORM_CALLS = ("get", "getattr", "isinstance", "strip", "len", "hasattr", "bool")
