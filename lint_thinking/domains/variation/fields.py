@@ -122,7 +122,7 @@ class FieldChanges:
     def _prefix_field(self, field: Kind) -> Iterator[Change]:
         starts = self._starts(field)
         set_up = self._set_up(field)
-        live = self._repeated(starts) + self._from_hooks(field) + self._at_seams(field)
+        live = self._repeated(starts) + self._from_hooks(field)
         live += set_up if self._is_agent_rebuilt else []
         stored = is_stored_with_history(self._context, live)
         live = [start.tagged(Influence(Mode.FIXED)) for start in live] if stored else live
@@ -131,8 +131,12 @@ class FieldChanges:
         variation = self.variations[field] = Variation(
             self._context, live, CACHE_MARKERS, self._model
         )
+        judged = [(*each, variation) for each in changes_from(variation, field, f"`{field}`")]
+        if variation.trace.is_complete and not stored:
+            known = {cause.subject for change, cause, _ in judged if not change.doubt}
+            judged += (x for x in self._at_seams(field, variation) if x[1].subject not in known)
         found = []
-        for change, cause in changes_from(variation, field, f"`{field}`"):
+        for change, cause, variation in judged:
             fix = tool_fixes.choice_fix(self._history, variation.choice_of(cause))
             doubt = _MAY_BE_REVEALED if self._may_be_revealed(field, cause) else None
             found.append(replace(change, fix=fix, doubt=change.doubt or doubt))
@@ -151,11 +155,13 @@ class FieldChanges:
             reported = {at for change in found if not change.doubt for at in change.causes}
             yield from resumed_afresh(self._context, [*every, *fresh], field, reported)
 
-    def _at_seams(self, field: str) -> list[State]:
+    def _at_seams(self, field: Kind, sent: Variation) -> Iterator[tuple[Change, Cause, Variation]]:
+        """Judges what an adapter is handed, where the adapter converts or hides it."""
         found = companions(self._history, field) if self._history.replays else ()
-        return [
-            State(value, (), Influence()) for site, value in found if self._timing.repeats(site)
-        ]
+        starts = (State(x, (), Influence()) for site, x in found if self._timing.repeats(site))
+        if unreached := [start for start in starts if start not in sent.trace.reached]:
+            handed = Variation(self._context, unreached, CACHE_MARKERS, self._model)
+            yield from ((*each, handed) for each in changes_from(handed, field, f"`{field}`"))
 
     def _from_hooks(self, field: str) -> list[State]:
         """A hook that returns tools, and no whole request, decides only on some of them."""
