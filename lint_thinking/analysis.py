@@ -219,9 +219,8 @@ class _Analysis:
 
     def _judge(self, context: Context) -> None:
         history, facts = context.history, self._facts
-        parts = context.parts
-        fields = FieldChanges(context, parts)
-        changes = [*list_changes(context, parts), *gaps(context, parts)]
+        fields = FieldChanges(context)
+        changes = [*list_changes(context), *gaps(context)]
         changes += () if history.is_second_view else fields.changes()
         changes = list(of_this_history(context, [*changes, *agent_changes(context)]))
         advice = history.agent.framework.advice if history.agent else {}

@@ -1,4 +1,4 @@
-"""`domains/variation/fields.py` finds the code that this rule reports."""
+"""`domains/variation/settings.py` finds the code that this rule reports."""
 
 from __future__ import annotations
 

@@ -91,7 +91,7 @@ def _removals(context: Context, agent: Agent) -> Iterator[Change]:
         kind: Kind | None = "truncated" if spans & {"old", "first"} and not chooses else None
         if not kind and (spans & {"middle", "old"} or ("all" in spans and chooses)):
             kind = "deleted"
-        if kind and not is_stripped_after(context, context.parts, call):
+        if kind and not is_stripped_after(context, call):
             effect = "the oldest turns" if kind == "truncated" else "messages that were sent"
             what = f"{quoted(call)} removes {effect}, and later ones stay"
             related = tuple(

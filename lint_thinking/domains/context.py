@@ -8,8 +8,9 @@ from functools import cached_property
 from lint_thinking.flow.graph import Graph
 from lint_thinking.flow.trace import Trace
 from lint_thinking.map.history import History
-from lint_thinking.map.replies import Replies, ThinkingFilter
+from lint_thinking.map.replies import Replies
 from lint_thinking.map.request_objects import RequestObjects
+from lint_thinking.map.thinking_filters import ThinkingFilter
 from lint_thinking.map.timing import Timing
 from lint_thinking.syntax.nodes import Function, Node
 

@@ -13,7 +13,6 @@ from lint_thinking.facts.conversation import Change
 from lint_thinking.flow.cells import Op
 from lint_thinking.flow.solver import backward
 from lint_thinking.flow.states import INGREDIENTS, State
-from lint_thinking.flow.trace import Trace
 from lint_thinking.map.quoting import note
 from lint_thinking.map.timing import Late
 from lint_thinking.syntax import nodes as n
@@ -28,10 +27,12 @@ _OPEN_CALL = "all thinking is removed while a tool call is open"
 _BAD_REQUESTS = ("BadRequestError",)
 
 
-def gaps(context: Context, parts: Trace) -> Iterator[Change]:
+def gaps(context: Context) -> Iterator[Change]:
     yield from _kept_for_one_model(context)
     for each in context.thinking_filters:
-        states = parts.by_cell.get(each.source, ()) if each.source and each.deliberate else ()
+        states = (
+            context.parts.by_cell.get(each.source, ()) if each.source and each.deliberate else ()
+        )
         found = [state.tag for state in states if isinstance(state.tag, Part)]
         if not found or context.timing.between(each.node) is Late.NO:
             continue

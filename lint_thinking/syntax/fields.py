@@ -14,6 +14,7 @@ from lint_thinking.syntax.nodes import (
     Delete,
     Dict,
     For,
+    Function,
     Index,
     Keyword,
     Name,
@@ -96,6 +97,13 @@ def root_of(node: Node) -> Name | None:
     while read := read_of(node):
         node = read.base
     return node if isinstance(node, Name) else None
+
+
+def is_own_field(node: Node) -> bool:
+    """`self.name`, in a method."""
+    receiver = node.scope.receiver if isinstance(node.scope, Function) else None
+    base = node.base if isinstance(node, Attribute) else None
+    return receiver is not None and isinstance(base, Name) and base.name == receiver.name
 
 
 def entries_of(node: Node) -> dict[str, Node]:

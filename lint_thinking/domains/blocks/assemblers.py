@@ -21,7 +21,7 @@ from lint_thinking.map.blocks import THINKING
 from lint_thinking.map.quoting import note
 from lint_thinking.syntax import nodes as n
 from lint_thinking.syntax.control import guards, tests_of
-from lint_thinking.syntax.fields import is_target
+from lint_thinking.syntax.fields import is_own_field, is_target
 from lint_thinking.syntax.nodes import Node
 from lint_thinking.syntax.scopes import assigned
 
@@ -52,7 +52,7 @@ def _signature_stores(block: Built) -> list[Node]:
     """Where an event's signature is put in the one variable or field that the block reads."""
     buffer = block.signature
     buffer = buffer.kids[0] if isinstance(buffer, n.BoolOp) else buffer
-    is_field = isinstance(buffer, n.Attribute) and n.last_name(buffer.base) == "self"
+    is_field = buffer is not None and is_own_field(buffer)
     if not isinstance(buffer, n.Named) or not (is_field or isinstance(buffer, n.Name)):
         return []
     scope = buffer.scope

@@ -10,8 +10,8 @@ from __future__ import annotations
 
 import re
 
-from lint_thinking.domains.blocks.filters import is_kept_whole_too, origins_of, outermost
 from lint_thinking.domains.blocks.round_trip import RoundTrip
+from lint_thinking.domains.blocks.switches import is_kept_whole_too, origins_of, outermost
 from lint_thinking.map.blocks import THINKING, THINKING_FIELD, TOOL_USE, own_kind
 from lint_thinking.syntax import nodes as n
 from lint_thinking.syntax.control import extent, loops_around

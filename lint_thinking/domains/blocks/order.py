@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from itertools import islice
 
 from lint_thinking.domains.blocks.buckets import bucket_of, has_only_buckets, may_send_verbatim
-from lint_thinking.domains.blocks.filters import is_kept_whole_too, origins_of, outermost
 from lint_thinking.domains.blocks.round_trip import RoundTrip
+from lint_thinking.domains.blocks.switches import is_kept_whole_too, origins_of, outermost
 from lint_thinking.facts.replies import Handling
 from lint_thinking.flow.cells import Path
 from lint_thinking.flow.mutations import mutations

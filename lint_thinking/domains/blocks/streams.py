@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from lint_thinking.domains.blocks.filters import telling_test
 from lint_thinking.domains.blocks.round_trip import RoundTrip
+from lint_thinking.domains.blocks.type_tests import telling_test
 from lint_thinking.facts.replies import Filter, Handling
 from lint_thinking.flow.samples import Sample
 from lint_thinking.flow.simulation import Simulation, field_read

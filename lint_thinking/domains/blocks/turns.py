@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from lint_thinking.domains.blocks.built import members_of
-from lint_thinking.domains.blocks.filters import origins_of, outermost, thinking_kept
 from lint_thinking.domains.blocks.round_trip import RoundTrip
+from lint_thinking.domains.blocks.switches import origins_of, outermost, thinking_kept
 from lint_thinking.facts.replies import Handling
 from lint_thinking.flow.cells import node_of
 from lint_thinking.flow.library import FUNCTIONS

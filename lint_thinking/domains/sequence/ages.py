@@ -14,16 +14,15 @@ from lint_thinking.domains.sequence.positions import (
 from lint_thinking.flow.cells import Edge, Grade, Op, Place
 from lint_thinking.flow.solver import backward
 from lint_thinking.flow.states import INGREDIENTS, State
-from lint_thinking.flow.trace import Trace
 from lint_thinking.map.history import LIST
 from lint_thinking.syntax.nodes import Binary, Call, Compare, Index, Node, Slice
 
 
-def depends_on_age(context: Context, parts: Trace, test: Node) -> bool:
+def depends_on_age(context: Context, test: Node) -> bool:
     """`i < len(messages) - 6`, `block_id in ids[:-3]`, `seen > 3` in a loop from the end."""
 
     def is_content(cell: object) -> bool:
-        states = parts.by_cell.get(cell, ()) if isinstance(cell, Node) else ()
+        states = context.parts.by_cell.get(cell, ()) if isinstance(cell, Node) else ()
         return any(isinstance(s.tag, Part) and s.tag.depth >= 0 and not s.path for s in states)
 
     def step(state: State, edge: Edge, following: State) -> State | None:

@@ -12,13 +12,12 @@ from lint_thinking.domains.sequence.edits import Edits
 from lint_thinking.domains.sequence.hoisting import hoists
 from lint_thinking.domains.sequence.url_sources import url_sources
 from lint_thinking.facts.conversation import Change
-from lint_thinking.flow.trace import Trace
 
 
-def list_changes(context: Context, parts: Trace) -> Iterator[Change]:
-    yield from Cuts(context, parts).changes()
-    yield from Edits(context, parts).changes()
+def list_changes(context: Context) -> Iterator[Change]:
+    yield from Cuts(context).changes()
+    yield from Edits(context).changes()
     yield from transients(context)
-    yield from hoists(context, parts)
+    yield from hoists(context)
     yield from url_sources(context)
     yield from misapplied_compaction(context)

@@ -7,7 +7,7 @@ import re
 from lint_thinking.flow.constants import literal
 from lint_thinking.flow.graph import Graph
 from lint_thinking.syntax import nodes as n
-from lint_thinking.syntax.fields import writes_through
+from lint_thinking.syntax.fields import is_own_field, writes_through
 from lint_thinking.syntax.nodes import Node
 from lint_thinking.syntax.scopes import assigned
 
@@ -70,23 +70,14 @@ def says_something_new(graph: Graph, value: Node) -> bool:
         return False
     if isinstance(value, n.Const) or (isinstance(value, n.Display) and not value.kids):
         return True
-    if _is_a_setting(graph, value):
-        return True
+    if is_own_field(value) and not CONTENT_FIELD.fullmatch(n.last_name(value)):
+        return True  # `self.placeholder`, as against a message's own `self.content`.
     bindings = graph.scopes.reaching(value) if isinstance(value, n.Name) else []
     if any(
         isinstance(b, n.Parameter) or isinstance(assigned(b), (n.Const, n.List)) for b in bindings
     ):
         return True
     return any(is_prose(graph, node) or _reworks(node) for node in nodes)
-
-
-def _is_a_setting(graph: Graph, value: Node) -> bool:
-    """`self.placeholder`, as against a message's own `self.content`."""
-    if not isinstance(value, n.Attribute) or CONTENT_FIELD.fullmatch(value.name):
-        return False
-    method = value.scope
-    receiver = method.receiver if isinstance(method, n.Function) else None
-    return isinstance(value.base, n.Name) and receiver in graph.scopes.reaching(value.base)
 
 
 def _reworks(node: Node) -> bool:

@@ -46,14 +46,14 @@ def removal(kind: Kind, node: Node, doubt: str | None = None) -> Change:
 
 
 class Cuts:
-    def __init__(self, context: Context, parts: Trace) -> None:
-        self._context, self._parts = context, parts
+    def __init__(self, context: Context) -> None:
+        self._context = context
         self._graph, self._history = context.graph, context.history
 
     def changes(self) -> Iterator[Change]:
         steps = list(self._history.list_steps())
         slices = [edge.node for edge in steps if isinstance(edge.node, n.Slice)]
-        subsets = Subsets(self._context, self._parts)
+        subsets = Subsets(self._context)
         found = [
             *(each for tail in slices for each in self._sliced(tail, slices)),
             *(each for edge in steps for each in subsets.made_by(edge)),
@@ -118,8 +118,7 @@ class Cuts:
             return False
         bound = node.lower if isinstance(node, n.Slice) else None
         return not (
-            is_stripped_after(context, self._parts, node)
-            or follows_compaction(self._graph, node, bound)
+            is_stripped_after(context, node) or follows_compaction(self._graph, node, bound)
         )
 
     def _is_saved(self, node: Node) -> bool:
@@ -262,7 +261,7 @@ class Cuts:
         if message and added and min(added) > message.order:
             return False  # It is the one from an earlier round, and is moved to the end.
         is_made_here = all(isinstance(binding.parent, n.Assign) for binding in bindings)
-        return bool(bindings) and is_made_here and not self._parts.has(bindings[0])
+        return bool(bindings) and is_made_here and not self._context.parts.has(bindings[0])
 
     def _slides(self, write: Write) -> bool:
         """Whether what a removal takes from a copy differs from one request to the next."""

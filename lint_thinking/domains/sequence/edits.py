@@ -26,7 +26,6 @@ from lint_thinking.facts.conversation import Change
 from lint_thinking.findings import Related
 from lint_thinking.flow.cells import Op
 from lint_thinking.flow.graph import Graph
-from lint_thinking.flow.trace import Trace
 from lint_thinking.map.history import LIST
 from lint_thinking.map.quoting import note, quoted
 from lint_thinking.map.timing import Late
@@ -41,10 +40,10 @@ _FOR_ONE_REQUEST = "it changes an object that is made for one request, and may d
 _REPAIR = "it may only repair tool calls and results that the API would not have taken"
 
 
-def message_writes(context: Context, parts: Trace) -> Iterator[tuple[Write, Part]]:
+def message_writes(context: Context) -> Iterator[tuple[Write, Part]]:
     """Each change to a message or to something in one, with which message that is."""
     history = context.history
-    for state in parts.states:
+    for state in context.parts.states:
         node, part = state.cell, state.tag
         if not isinstance(node, Node) or not isinstance(part, Part):
             continue
@@ -61,18 +60,14 @@ def message_writes(context: Context, parts: Trace) -> Iterator[tuple[Write, Part
 
 
 class Edits:
-    def __init__(self, context: Context, parts: Trace) -> None:
-        self._context, self._parts = context, parts
+    def __init__(self, context: Context) -> None:
+        self._context = context
         self._graph, self._history, self._timing = context.graph, context.history, context.timing
         self._routines = Routines(context)
 
     def changes(self) -> Iterator[Change]:
         """The writes of one pass over the messages are one edit."""
-        writes = (
-            each
-            for each in message_writes(self._context, self._parts)
-            if self._alters_content(each[0])
-        )
+        writes = (each for each in message_writes(self._context) if self._alters_content(each[0]))
         found = [
             *filter(None, (self._judge(write, part) for write, part in writes)),
             *self._rebuilt_by_age(),
@@ -173,7 +168,7 @@ class Edits:
             return None
         if part.depth == 0 and write.key in ("source", "data", "input"):
             return None  # Only a block's are sent.
-        if is_stripped_after(self._context, self._parts, node) or self._is_cursor(part):
+        if is_stripped_after(self._context, node) or self._is_cursor(part):
             return None
         doubt = self._doubt(write, part, aged, shrinks)
         related = (
@@ -227,7 +222,7 @@ class Edits:
         # `if removed >= surplus: break` leaves the newest ones as they are.
         compared = (side for test in tests for each in test.find(n.Compare) for side in each.kids)
         counted = any(n.last_name(side) in counters for side in compared)
-        return counted or any(depends_on_age(self._context, self._parts, test) for test in tests)
+        return counted or any(depends_on_age(self._context, test) for test in tests)
 
     def _is_cursor(self, part: Part) -> bool:
         """`messages[self.seen] = ...; self.seen += 1` visits each message once."""
@@ -263,7 +258,7 @@ class Edits:
     def _rebuilt_by_age(self) -> Iterator[Change]:
         """A loop that makes a new list, in which an old message has other content than it had."""
         graph = self._graph
-        for state, edge, _ in self._parts.steps:
+        for state, edge, _ in self._context.parts.steps:
             part = state.tag
             if edge.op is not Op.COPY or state.path or not isinstance(part, Part) or part.depth < 0:
                 continue
@@ -290,7 +285,7 @@ class Edits:
             )
             spans = {
                 s.tag.span
-                for s in self._parts.by_cell.get(edge.source, ())
+                for s in self._context.parts.by_cell.get(edge.source, ())
                 if isinstance(s.tag, Part)
             }
             for loop in (each for each in loops if self._timing.between(each)):
@@ -304,9 +299,9 @@ class Edits:
                 for site, made in placeholders(self._graph, loop):
                     tests = conditions(site, loop)
                     aged = (always and _is_sized(made)) or any(
-                        depends_on_age(self._context, self._parts, t) for t in tests
+                        depends_on_age(self._context, t) for t in tests
                     )
-                    if aged and not is_stripped_after(self._context, self._parts, site):
+                    if aged and not is_stripped_after(self._context, site):
                         what = f"{quoted(made)} takes the place of something that was already sent"
                         yield Change(
                             "edited",

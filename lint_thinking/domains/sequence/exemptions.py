@@ -7,13 +7,12 @@ import re
 from lint_thinking.domains.context import Context
 from lint_thinking.domains.sequence.positions import ingredients
 from lint_thinking.flow.graph import Graph
-from lint_thinking.flow.trace import Trace
 from lint_thinking.syntax.nodes import Arm, Bind, Call, Compare, Name, Node, Scope, string_of
 
 _COMPACTION_OPTION = re.compile("^compact[-_]20")
 
 
-def is_stripped_after(context: Context, parts: Trace, node: Node, climbs: int = 2) -> bool:
+def is_stripped_after(context: Context, node: Node, climbs: int = 2) -> bool:
     """Whether thinking is taken out of the history after a node, before the next request.
 
     del turns[:-10]
@@ -25,7 +24,7 @@ def is_stripped_after(context: Context, parts: Trace, node: Node, climbs: int = 
         for each in context.thinking_filters
         if each.always
         and each.source
-        and parts.has(each.source)
+        and context.parts.has(each.source)
         and (each.deliberate or _is_in_statement(graph, each.node, node.statement))
     ]
     if not strippers:
@@ -41,9 +40,7 @@ def is_stripped_after(context: Context, parts: Trace, node: Node, climbs: int = 
     if any(flow.step_of(each) in later or node in each for each in nearby):
         return True
     callers = context.timing.callers(scope) if climbs and flow.exit in later else []
-    return bool(callers) and all(
-        is_stripped_after(context, parts, c.site, climbs - 1) for c in callers
-    )
+    return bool(callers) and all(is_stripped_after(context, c.site, climbs - 1) for c in callers)
 
 
 def _waits_for_another(graph: Graph, mend: Node, edit: Node) -> bool:

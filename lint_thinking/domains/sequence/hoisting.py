@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from lint_thinking.domains.context import Context
-from lint_thinking.domains.sequence.additions import added_to_copies
 from lint_thinking.domains.sequence.contents import CONTENT_FIELD
 from lint_thinking.domains.sequence.parts import Part
-from lint_thinking.domains.sequence.positions import Position, ingredients, position
+from lint_thinking.domains.sequence.positions import ingredients
+from lint_thinking.domains.sequence.system_messages import later_system_messages
 from lint_thinking.facts.conversation import Change
 from lint_thinking.flow.cells import Edge, Op, Place
 from lint_thinking.flow.mutations import as_given, mutations
@@ -16,13 +16,11 @@ from lint_thinking.flow.simulation import Simulation
 from lint_thinking.flow.solver import backward
 from lint_thinking.flow.states import EXACT, State
 from lint_thinking.flow.trace import Trace
-from lint_thinking.map.history import LIST
 from lint_thinking.map.messages import SYSTEM, USER, roles, written_role
 from lint_thinking.map.quoting import note
-from lint_thinking.map.timing import Late
 from lint_thinking.syntax import nodes as n
 from lint_thinking.syntax.control import Loop, conditions, extent, guards, loops_around
-from lint_thinking.syntax.fields import called, read_of, writes_through
+from lint_thinking.syntax.fields import called, read_of
 from lint_thinking.syntax.nodes import Node
 from lint_thinking.syntax.scopes import assigned, binder
 
@@ -30,28 +28,28 @@ HOISTED = "system messages from any position are moved into top-level `system`"
 _LEADING_RUNS = ("takewhile",)
 
 
-def hoists(context: Context, parts: Trace) -> Iterator[Change]:
+def hoists(context: Context) -> Iterator[Change]:
     history = context.history
-    later = list(_later_system_messages(context))
+    later = list(later_system_messages(context))
     if not (later or history.foreign or history.givers):
         return
     related = tuple(note(node, "a later system message is added here") for node in later[:4])
-    trace = _sources_of_system(context, parts)
-    found = [*_in_loops(context, parts, trace), *_by_predicate(context, trace)]
+    trace = _sources_of_system(context)
+    found = [*_in_loops(context, trace), *_by_predicate(context, trace)]
     if not (later or history.foreign):
-        found = [each for each in found if _asks_a_callers_role(context, parts, each)]
+        found = [each for each in found if _asks_a_callers_role(context, each)]
     for node in (each for each in found if not _is_for_some_models(context, each)):
         yield Change("hoisted", node.at, HOISTED, related, causes=tuple(x.at for x in later))
 
 
-def _asks_a_callers_role(context: Context, parts: Trace, code: Node) -> bool:
+def _asks_a_callers_role(context: Context, code: Node) -> bool:
     """Whether a caller outside chooses the role, as against giving only the words."""
-    messages = (name for name in code.scope.own(n.Name) if _is_message(parts, name))
+    messages = (name for name in code.scope.own(n.Name) if _is_message(context.parts, name))
     trace = backward(context.graph, [State(each, ("role",)) for each in messages], EXACT)
     return not trace.is_complete or any(map(trace.has, context.history.givers))
 
 
-def _sources_of_system(context: Context, parts: Trace) -> Trace:
+def _sources_of_system(context: Context) -> Trace:
     graph = context.graph
 
     def step(state: State, edge: Edge, following: State) -> State | None:
@@ -59,10 +57,14 @@ def _sources_of_system(context: Context, parts: Trace) -> Trace:
         is_field = isinstance(following.cell, Place) and following.cell.kind == "field"
         if is_field or context.history.is_lasting(cell):
             return None
-        if isinstance(cell, n.Index) and _is_message(parts, cell):
+        if isinstance(cell, n.Index) and _is_message(context.parts, cell):
             return None
         taken = following.cell
-        if isinstance(cell, n.Name) and isinstance(taken, n.Bind) and _is_taken(parts, taken):
+        if (
+            isinstance(cell, n.Name)
+            and isinstance(taken, n.Bind)
+            and _is_taken(context.parts, taken)
+        ):
             # What was already picked by its role comes from an earlier list only by that choice.
             return None if Simulation(graph, taken, USER).runs(cell) is False else following
         return following
@@ -74,7 +76,7 @@ def _sources_of_system(context: Context, parts: Trace) -> Trace:
     return backward(graph, starts, EXACT.but(inside=True, derived=True, step=step))
 
 
-def _in_loops(context: Context, parts: Trace, trace: Trace) -> Iterator[Node]:
+def _in_loops(context: Context, trace: Trace) -> Iterator[Node]:
     found: dict[Loop, Node] = {}
     for use in dict.fromkeys(s.cell for s in trace.states if isinstance(s.cell, (n.Name, n.Index))):
         for loop in loops_around(use):
@@ -83,8 +85,10 @@ def _in_loops(context: Context, parts: Trace, trace: Trace) -> Iterator[Node]:
                 *code.find(n.Index),
                 *([] if isinstance(loop, n.While) else loop.target.find(n.Bind)),
             )
-            subject = next((each for each in reversed(taken) if _is_taken(parts, each)), None)
-            if subject and _walks_all(context, parts, subject):
+            subject = next(
+                (each for each in reversed(taken) if _is_taken(context.parts, each)), None
+            )
+            if subject and _walks_all(context, subject):
                 takes_text = any(map(_is_text, filter(trace.has, _mentions(subject, code))))
                 if takes_text and _takes_any_system_message(context, use, subject, loop):
                     found.setdefault(loop, _role_test(context, use, subject, code))
@@ -149,18 +153,18 @@ def _is_taken(parts: Trace, node: Node) -> bool:
     return isinstance(binder(node), (n.For, n.Clause)) and _is_message(parts, node)
 
 
-def _walks_all(context: Context, parts: Trace, subject: Node) -> bool:
+def _walks_all(context: Context, subject: Node) -> bool:
     """Not only a leading run that was cut off before.
 
     leading = takewhile(is_system, messages)
     system = [m["content"] for m in leading]
     """
-    for state in parts.by_cell.get(subject, ()):
-        trail = [edge.node for _, edge in parts.trail(state) if edge and edge.op is Op.COPY]
+    for state in context.parts.by_cell.get(subject, ()):
+        trail = [edge.node for _, edge in context.parts.trail(state) if edge and edge.op is Op.COPY]
         cut = any(
             n.last_name(c) in _LEADING_RUNS or (isinstance(c, n.Slice) and c.upper) for c in trail
         )
-        steps = parts.leading_to([state]).steps
+        steps = context.parts.leading_to([state]).steps
         filled = [e.target for _, e, _ in steps if e.mutates and isinstance(e.target, Node)]
         filled += [given for each in filled for given in as_given(context.graph, each)]
         cut = cut or any(_leaves_out_system(context, each) for each in filled)
@@ -229,45 +233,6 @@ def _outlives_a_round(context: Context, binding: n.Bind, code: Node) -> bool:
         and (is_flag or len(others) < 4)
         and not isinstance(binding.parent, n.For)
     )
-
-
-def _later_system_messages(context: Context) -> Iterator[Node]:
-    graph, history = context.graph, context.history
-    for state, edge, _after in history.origins.steps:
-        if edge.op is not Op.PUT or state.path != LIST or not isinstance(edge.source, Node):
-            continue
-        write = (
-            next(iter(writes_through(edge.target)), None) if isinstance(edge.target, Node) else None
-        )
-        if (
-            write is None
-            or write.action not in ("append", "insert")
-            or not history.is_lasting(write.base)
-        ):
-            continue
-        leading = write.action == "insert" and position(graph, write.where) is Position.START
-        if not leading and "system" in roles(graph, edge.source):
-            yield from _late_sites(context, write.node, edge.source)
-    for message, code, in_front in added_to_copies(history):
-        if not in_front and roles(graph, message) == {"system"}:
-            yield code
-
-
-def _late_sites(context: Context, node: Node, message: Node) -> Iterator[Node]:
-    """An `add(role, text)` method adds a system message only where it is called with that role."""
-    graph, timing = context.graph, context.timing
-    if roles(graph, message) == {"system"} and not as_given(graph, message):
-        yield from [node] if timing.between(node) is Late.YES else []
-        return
-    sites = [link.site for link in graph.callers(node.scope)] or [node]
-    for site in sites:
-        arguments = [*site.positional, *site.keywords.values()] if isinstance(site, n.Call) else []
-        is_system = any(
-            each.label in ("system", "SYSTEM") or roles(graph, each) == {"system"}
-            for each in arguments
-        )
-        if is_system and timing.between(site) is Late.YES:
-            yield site
 
 
 def _asks_a_library(use: Node, code: Node) -> bool:

@@ -70,8 +70,10 @@ def _passes_last_reply(step: Node) -> bool:
 
 
 def _counts_alike(step: Node) -> bool:
+    """`count += 1` for each pair of `zip(old, new)`, until the two differ."""
     loop = step.enclosing(n.For)
-    return isinstance(step, n.Augment) and loop is not None and n.last_name(loop.source) == "zip"
+    is_counter = isinstance(step, n.Augment) and n.integer_of(step.value) == 1
+    return bool(is_counter and loop and n.last_name(loop.source) == "zip" and loop.find(n.Break))
 
 
 def ingredients(graph: Graph, node: Node) -> list[Node]:

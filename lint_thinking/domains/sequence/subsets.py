@@ -13,7 +13,6 @@ from lint_thinking.flow.cells import Edge, Op
 from lint_thinking.flow.constants import literals
 from lint_thinking.flow.mutations import unchanged_value
 from lint_thinking.flow.simulation import holds
-from lint_thinking.flow.trace import Trace
 from lint_thinking.map.history import LIST
 from lint_thinking.map.messages import ASSISTANT, SYSTEM, USER, names_system
 from lint_thinking.syntax import nodes as n
@@ -29,8 +28,8 @@ MAY_BE_UNSENT = "it may only drop messages before they are first sent"
 
 
 class Subsets:
-    def __init__(self, context: Context, parts: Trace) -> None:
-        self._context, self._parts = context, parts
+    def __init__(self, context: Context) -> None:
+        self._context = context
         self._graph, self._history = context.graph, context.history
 
     def made_by(self, edge: Edge) -> Iterator[tuple[Kind, Node, str | None]]:
@@ -57,7 +56,7 @@ class Subsets:
         keeps_replies = (holds(self._graph, test, loop.target, ASSISTANT) for test in tests)
         if isinstance(node, n.Comprehension) and False in keeps_replies:
             return  # It picks some messages out, and no reply is among them.
-        if aged := [test for test in tests if depends_on_age(self._context, self._parts, test)]:
+        if aged := [test for test in tests if depends_on_age(self._context, test)]:
             place = (
                 node
                 if isinstance(node, n.Comprehension)
@@ -125,7 +124,7 @@ class Subsets:
             loop = binder(binding)
             is_counted = isinstance(loop, n.Clause) and n.last_name(loop.source) == "enumerate"
             message = binding.parent.kids[-1] if is_counted else message
-        states = self._parts.by_cell.get(message, ()) if message else ()
+        states = self._context.parts.by_cell.get(message, ()) if message else ()
         return any(isinstance(s.tag, Part) and s.tag.depth == 0 for s in states)
 
     def _always_runs(self, node: Node) -> bool:

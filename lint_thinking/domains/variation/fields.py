@@ -1,4 +1,4 @@
-"""Judges each field that should stay the same for a whole conversation."""
+"""Judges `system`, `tools` and the first message, which should stay the same throughout."""
 
 from __future__ import annotations
 
@@ -18,37 +18,32 @@ from lint_thinking.domains.variation.refreshes import is_refresh
 from lint_thinking.domains.variation.reports import changes_from, in_brief
 from lint_thinking.domains.variation.resumption import is_stored_with_history, resumed_afresh
 from lint_thinking.domains.variation.search import Variation
+from lint_thinking.domains.variation.settings import SettingChanges
 from lint_thinking.domains.variation.siblings import Difference, Siblings
+from lint_thinking.domains.variation.starts import repeated, starts_of
 from lint_thinking.domains.variation.writes import NO_CALLER
 from lint_thinking.facts.conversation import Change, Kind
 from lint_thinking.findings import Location
-from lint_thinking.flow.cells import Cell, Op, Place
+from lint_thinking.flow.cells import Cell
 from lint_thinking.flow.states import State
-from lint_thinking.flow.trace import Trace
 from lint_thinking.map.companions import companions
 from lint_thinking.map.frameworks.agents import given as given_to
 from lint_thinking.map.history import is_state
 from lint_thinking.map.quoting import note, quoted
-from lint_thinking.map.routes import ApiCall, lookups
-from lint_thinking.map.routes.call import AGENT
+from lint_thinking.map.routes import lookups
 from lint_thinking.map.timing import Late
 from lint_thinking.syntax import nodes as n
-from lint_thinking.syntax.fields import ANY, entries_of
+from lint_thinking.syntax.fields import entries_of
 from lint_thinking.syntax.scopes import assigned
 
-Starts = dict[ApiCall, list[State]]
-
-#: For each setting, the members that can change without restarting the cache.
-_SETTINGS = {"thinking": ("display", "block_binding"), "output_config": ("format", "task_budget")}
 _ANOTHER_AGENT = "it changes several fields at once, and may begin another conversation"
 _MAY_BE_REVEALED = "the tool may only appear during the run, which the framework does safely"
 _MOST_TO_A_LINE = 2
-_NOT_THE_ACCOUNT = ("timeout", "max_retries", "http_client", "default_headers", "base_url")
 
 
 class FieldChanges:
-    def __init__(self, context: Context, parts: Trace) -> None:
-        self._context, self._parts = context, parts
+    def __init__(self, context: Context) -> None:
+        self._context = context
         self._graph, self._history, self._timing = context.graph, context.history, context.timing
         #: The traces of `system` and `tools`, for the map.
         self.variations: dict[str, Variation] = {}
@@ -72,18 +67,7 @@ class FieldChanges:
         yield from tools
         yield from (c for c in self._prefix_field("system") if c.at not in side_requests)
         yield from self._first_messages()
-        settings = (
-            change
-            for name, ignored in _SETTINGS.items()
-            for change in self._setting("thinking", f"`{name}`", self._starts(name), ignored)
-        )
-        yield from {change.cause or change.at: change for change in [*settings][::-1]}.values()
-        models = {request.model for request in self._history.requests}
-        if len(models - {None}) > 1:
-            yield from self._setting("model", "the model", self._starts("model"), ())
-        clients = {call: self._client(call) for call in self._history.calls if call.route == "sdk"}
-        if self._history.stores and any(not model or model.account_bound for model in models):
-            yield from self._setting("account", "the client's key", clients, _NOT_THE_ACCOUNT)
+        yield from SettingChanges(self._context).changes()
 
     def declared(self, kind: Kind, cells: list[Cell]) -> Iterator[Change]:
         """What the settings name is taken to be read for each request."""
@@ -100,29 +84,15 @@ class FieldChanges:
             self.variations[kind] = variation
         yield from (replace(c, doubt=None) for c, _ in changes_from(variation, kind, f"`{kind}`"))
 
-    def _starts(self, field: str) -> Starts:
-        calls = (
-            c for c in self._history.calls if c.method not in ("count_tokens", "thread", AGENT)
-        )
-        return {call: [State(*each) for each in call.expressions(field)] for call in calls}
-
-    def _repeated(self, starts: Starts) -> list[State]:
-        """A request that is only ever the first of its conversation can vary all it likes."""
-        return [
-            state.tagged(Influence(Mode.LIVE if self._timing.repeats(call.site) else Mode.FIXED))
-            for call, states in starts.items()
-            for state in states
-        ]
-
     @cached_property
     def _model(self) -> set[Cell]:
         """A prompt that depends on the model changes only when the cache is lost anyway."""
         return self._history.model_cells
 
     def _prefix_field(self, field: Kind) -> Iterator[Change]:
-        starts = self._starts(field)
+        starts = starts_of(self._history, field)
         set_up = self._set_up(field)
-        live = self._repeated(starts) + self._from_hooks(field)
+        live = repeated(self._timing, starts) + self._from_hooks(field)
         live += set_up if self._is_agent_rebuilt else []
         stored = is_stored_with_history(self._context, live)
         live = [start.tagged(Influence(Mode.FIXED)) for start in live] if stored else live
@@ -131,18 +101,13 @@ class FieldChanges:
         variation = self.variations[field] = Variation(
             self._context, live, CACHE_MARKERS, self._model
         )
-        judged = [(*each, variation) for each in changes_from(variation, field, f"`{field}`")]
-        if variation.trace.is_complete and not stored:
-            known = {cause.subject for change, cause, _ in judged if not change.doubt}
-            judged += (x for x in self._at_seams(field, variation) if x[1].subject not in known)
-        found = []
-        for change, cause, variation in judged:
-            fix = tool_fixes.choice_fix(self._history, variation.choice_of(cause))
-            doubt = _MAY_BE_REVEALED if self._may_be_revealed(field, cause) else None
-            found.append(replace(change, fix=fix, doubt=change.doubt or doubt))
-            if field == "system" and not cause.is_write and not cause.use.tested:
-                self._read_anew.add((field, change.at, change.cause))
-        found = list(_at_most_a_few_to_a_line(found))
+        judged = list(self._changes(field, variation))
+        if not stored and (handed := self._as_handed_on(field, variation)):
+            known = {cause.subject for change, cause in judged if not change.doubt}
+            judged += (
+                each for each in self._changes(field, handed) if each[1].subject not in known
+            )
+        found = list(_at_most_a_few_to_a_line([change for change, _ in judged]))
         found += self._replaced_heads(field, field == "system", found) if field == "system" else []
         siblings = Siblings(self._context, starts, CACHE_MARKERS)
         differences = (*siblings.differences(), *siblings.of_counts(field))
@@ -155,13 +120,24 @@ class FieldChanges:
             reported = {at for change in found if not change.doubt for at in change.causes}
             yield from resumed_afresh(self._context, [*every, *fresh], field, reported)
 
-    def _at_seams(self, field: Kind, sent: Variation) -> Iterator[tuple[Change, Cause, Variation]]:
-        """Judges what an adapter is handed, where the adapter converts or hides it."""
-        found = companions(self._history, field) if self._history.replays else ()
+    def _changes(self, field: Kind, variation: Variation) -> Iterator[tuple[Change, Cause]]:
+        for change, cause in changes_from(variation, field, f"`{field}`"):
+            fix = tool_fixes.choice_fix(self._history, variation.choice_of(cause))
+            doubt = _MAY_BE_REVEALED if self._may_be_revealed(field, cause) else None
+            if field == "system" and not cause.is_write and not cause.use.tested:
+                self._read_anew.add((field, change.at, change.cause))
+            yield replace(change, fix=fix, doubt=change.doubt or doubt), cause
+
+    def _as_handed_on(self, field: Kind, sent: Variation) -> Variation | None:
+        """The same search from what an adapter is given, where the adapter converts or hides it."""
+        if not self._history.replays or not sent.trace.is_complete:
+            return None
+        found = companions(self._history, field)
         starts = (State(x, (), Influence()) for site, x in found if self._timing.repeats(site))
-        if unreached := [start for start in starts if start not in sent.trace.reached]:
-            handed = Variation(self._context, unreached, CACHE_MARKERS, self._model)
-            yield from ((*each, handed) for each in changes_from(handed, field, f"`{field}`"))
+        unreached = [start for start in starts if start not in sent.trace.reached]
+        return (
+            Variation(self._context, unreached, CACHE_MARKERS, self._model) if unreached else None
+        )
 
     def _from_hooks(self, field: str) -> list[State]:
         """A hook that returns tools, and no whole request, decides only on some of them."""
@@ -224,7 +200,7 @@ class FieldChanges:
 
     @cached_property
     def _heads(self) -> list[Head]:
-        return list(dict.fromkeys(heads(self._context, self._parts)))
+        return list(dict.fromkeys(heads(self._context)))
 
     def _first_messages(self) -> Iterator[Change]:
         starts = [
@@ -259,7 +235,7 @@ class FieldChanges:
                 or (head.code.at.path, head.code.at.line) in shown
             ):
                 continue
-            if is_stripped_after(self._context, self._parts, head.code):
+            if is_stripped_after(self._context, head.code):
                 continue
             late = self._timing.between(head.code)
             part = "system prompt" if is_system else "first message"
@@ -273,80 +249,6 @@ class FieldChanges:
                 )
             )
         return changes
-
-    def _setting(
-        self, kind: Kind, name: str, starts: Starts, ignored: tuple[str, ...]
-    ) -> Iterator[Change]:
-        exempt = self._model if kind == "thinking" else ()
-        variation = Variation(self._context, self._repeated(starts), ignored, exempt)
-        for change, cause in changes_from(variation, kind, name):
-            if kind == "thinking" and self._spells_default_effort(variation.choice_of(cause)):
-                continue
-            if kind == "thinking" and self._changes_model_too(variation.trace, cause):
-                continue
-            if cause.is_write and cause.state.path[:1] == (ANY,) and cause.state.path[1:]:
-                continue  # It adds one entry to a table of requests or of models.
-            if not change.doubt and (cause.is_write or cause.what != "a file"):
-                yield change
-        for earlier, later, doubt in Siblings(self._context, starts, ignored).differences():
-            if kind != "thinking" or not (
-                doubt or _is_no_other_setting(earlier.ingredients ^ later.ingredients)
-            ):
-                related = (note(earlier.site, "an earlier request of the conversation"),)
-                ids = [
-                    [
-                        r.model_id
-                        for c, rs in self._history.calls.items()
-                        if c.site is v.site
-                        for r in rs
-                    ]
-                    for v in (earlier, later)
-                ]
-                models = (ids[0][0], ids[1][0]) if [len(each) for each in ids] == [1, 1] else ()
-                what = f"this request resends the history, and {name} is not the same"
-                yield Change(
-                    kind,
-                    later.site.at,
-                    what,
-                    related,
-                    models=tuple(filter(None, models)) if kind == "model" else (),
-                )
-
-    def _changes_model_too(self, trace: Trace, cause: Cause) -> bool:
-        """It picks or replaces an object that has the model, and then the cache is lost anyway."""
-        holders = self._history.model_sources.by_cell
-        replaces = isinstance(cause.subject, Place) and cause.subject in holders
-        edges = (edge for _, edge in trace.trail(cause.state) if edge and edge.op is Op.DERIVE)
-        return replaces or any(isinstance(e.target, n.Index) and e.target in holders for e in edges)
-
-    def _spells_default_effort(self, choice: n.Node | None) -> bool:
-        """`{"effort": "medium"} if ... else omit`, on a model whose default that is."""
-        if not isinstance(choice, n.IfExp):
-            return False
-        arms = [arm for arm in (choice.body, choice.otherwise) if not is_empty(arm)]
-        efforts = {n.string_of(entries_of(arm).get("effort", arm)) for arm in arms}
-        return efforts == {
-            r.model.default_effort if r.model else "" for r in self._history.requests
-        }
-
-    def _client(self, call: ApiCall) -> list[State]:
-        client = call.site.callee
-        while isinstance(client, n.Attribute) and client.name not in ("messages",):
-            client = client.base
-        client = client.base if isinstance(client, n.Attribute) else client
-        return [
-            State(
-                client.base
-                if n.last_name(client) == "beta" and isinstance(client, n.Attribute)
-                else client
-            )
-        ]
-
-
-def _is_no_other_setting(differing: frozenset[object]) -> bool:
-    """A default that is spelt out, or a sentence, which is the prompt that a setting follows."""
-    is_prompt = any(isinstance(each, str) and " " in each for each in differing)
-    return is_prompt or differing <= {"high", "adaptive"}
 
 
 def _at_most_a_few_to_a_line(changes: list[Change]) -> Iterator[Change]:

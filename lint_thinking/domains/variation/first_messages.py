@@ -6,11 +6,10 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from lint_thinking.domains.context import Context
-from lint_thinking.domains.sequence.additions import added_to_copies
 from lint_thinking.domains.sequence.contents import CONTENT_FIELD, marks_cache, with_definitions
+from lint_thinking.domains.sequence.copies import added_to_copies
 from lint_thinking.domains.sequence.edits import message_writes
 from lint_thinking.domains.sequence.positions import Position, position
-from lint_thinking.flow.trace import Trace
 from lint_thinking.map.history import LIST
 from lint_thinking.map.messages import roles
 from lint_thinking.map.timing import Late
@@ -29,8 +28,8 @@ class Head(NamedTuple):
     lasts: bool
 
 
-def heads(context: Context, parts: Trace) -> Iterator[Head]:
-    for head in _candidates(context, parts):
+def heads(context: Context) -> Iterator[Head]:
+    for head in _candidates(context):
         if context.timing.between(head.code) is not Late.NO:
             yield head
 
@@ -45,13 +44,13 @@ def heads_a_tail(context: Context, head: Head) -> bool:
     )
 
 
-def _candidates(context: Context, parts: Trace) -> Iterator[Head]:
+def _candidates(context: Context) -> Iterator[Head]:
     graph, history = context.graph, context.history
     for message, code, in_front in added_to_copies(history):
         role = roles(graph, message)
         if in_front and role <= {"system", "user"} and role:
             yield Head(message, code, "system" in role, False)
-    for write, part in message_writes(context, parts):
+    for write, part in message_writes(context):
         value = write.value
         if part.span != "first" or value is None or not CONTENT_FIELD.fullmatch(write.key):
             continue
