@@ -31,6 +31,16 @@ FAULTY = {
             reply = ask([*history, user(f"{retrieve(line)} Question: {line}")])
             history += [user(line), assistant(reply)]
     """,
+    "a-prompt-from-the-settings": """
+        class Agent:
+            def __init__(self, config):
+                self.config, self.history = config, []
+
+            def step(self, observation):
+                self.history.append(user(observation))
+                closing = {"role": "user", "content": self.config.step_prompt}
+                self.history.append(assistant(ask([*self.history, closing])))
+    """,
 }
 
 CORRECT = {

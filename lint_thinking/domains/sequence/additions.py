@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 
 from lint_thinking.domains.context import Context
@@ -21,6 +22,7 @@ from lint_thinking.syntax.control import loops_around
 from lint_thinking.syntax.fields import entries_of, is_own_field, writes_through
 from lint_thinking.syntax.nodes import Node
 
+_PROMPT_NAME = re.compile("_prompt$|instruction|reminder|nudge|hint")
 _NO_TEXT = "the caller may store the same message afterwards"
 
 
@@ -43,10 +45,17 @@ def transients(context: Context) -> Iterator[Change]:
         if marks_cache(graph, made_of, 0) or code.scope in forked:
             continue
         if (timing.between(code) or timing.in_cycle(code)) and timing.keeps_reply(code):
-            has_text = any(is_prose(graph, node) or isinstance(node, n.Text) for node in made_of)
+            has_text = any(_is_own_text(context, node) for node in made_of)
             what = f"{quoted(message)} is sent with this request only, while its reply is kept"
             yield Change("transient", code.at, what, doubt=None if has_text else _NO_TEXT)
     yield from _taken_back(context)
+
+
+def _is_own_text(context: Context, node: Node) -> bool:
+    """Words that the program writes, or keeps among its settings: `self.config.step_prompt`."""
+    is_setting = isinstance(node, n.Attribute) and is_own_field(node.base)
+    is_prompt = is_setting and _PROMPT_NAME.search(n.last_name(node))
+    return bool(is_prompt) or isinstance(node, n.Text) or is_prose(context.graph, node)
 
 
 def _is_assigned_back(context: Context, code: Node) -> bool:
