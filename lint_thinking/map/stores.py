@@ -24,6 +24,7 @@ from lint_thinking.syntax.nodes import (
     For,
     Function,
     Keyword,
+    List,
     Name,
     Node,
     Pair,
@@ -33,6 +34,7 @@ from lint_thinking.syntax.nodes import (
     Tuple,
     last_name,
 )
+from lint_thinking.syntax.scopes import assigned
 
 _BLOCK_KEYS = {"type", "arguments", "input", "function"}
 
@@ -179,12 +181,15 @@ class Stores:
         fields = (e.source for e in self._graph.incoming.get(target, ()) if e.op is Op.SAME)
         if any(is_state(field) and not self._is_a_converters(field) for field in fields):
             return True
+        made = self._graph.scopes.reaching(target) if isinstance(target, Name) else []
+        is_new = bool(made) and all(isinstance(assigned(each), List) for each in made)
+        if is_new and addition.node in self._fills and not self._sending_loops(addition.node):
+            return False  # A converted list, even if an object then takes it to the request.
         held = aliases(self._graph, [State(target, LIST)])
         if kept := [cell for cell in held.by_cell if is_state(cell)]:
             return not all(map(self._is_a_converters, kept))
         if self._is_converted(addition):
             return False
-        made = self._graph.scopes.reaching(target) if isinstance(target, Name) else []
         return any(isinstance(cell, Parameter) for cell in held.changed_cells) or any(
             not all(binding in loop for binding in made) and not self._walks_messages(loop)
             for loop in self._sending_loops(addition.node)

@@ -172,7 +172,8 @@ class Timing:
         """
         if node not in self._kept:
             seen, work = {node}, [node]
-            kept = not self._history.stores and not returns_text(self._graph, node.scope)
+            is_seen = bool(self._history.stores) and not self._history.projected
+            kept = not is_seen and not returns_text(self._graph, node.scope)
             while work and not kept and self._history.stores:
                 kept, callers = self._stores_next(work.pop())
                 work += [site for site in callers if site not in seen]

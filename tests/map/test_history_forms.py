@@ -1,6 +1,6 @@
 """Histories that are kept, or get their replies, in less direct ways."""
 
-from tests.mapped import kinds
+from tests.mapped import filled, kinds
 
 
 def test_a_reducer_keeps_it_in_a_tuple():
@@ -157,3 +157,50 @@ def test_blocks_that_are_kept_whole_reach_it_through_a_queue():
                 turns.append(Turn("assistant", bus.collect()))
     """
     assert kinds(source) == ["truncated"]
+
+
+LOG = """
+    class Session:
+        def __init__(self):
+            self.entries = {}
+
+        def add(self, key, message):
+            self.entries[key] = {"message": message}
+
+        @property
+        def messages(self):
+            listed = []
+            for entry in self.entries.values():
+                listed.append(entry["message"])
+            return listed
+
+    class Turn:
+        def __init__(self, messages):
+            self.messages, self.events = messages, []
+
+        def run(self, publish):
+            publish(assistant(complete(self.messages, TOOLS)))
+
+    def complete(messages, tools):
+        return ask(messages, tools=tools)
+
+    def summarise(messages):
+        return "".join(complete([*messages, user("Sum up.")], None).lines)
+
+    def chat(session):
+        for line in sys.stdin:
+            messages = session.messages
+            HOLE
+            Turn(messages).run(lambda reply: session.add(line, reply))
+
+    chat(Session())
+"""
+
+
+def test_a_list_that_is_made_from_a_log_is_no_home_though_an_object_holds_it():
+    assert kinds(filled(LOG, 'messages.append(user("Be quick."))')) == ["transient"]
+    assert kinds(filled(LOG, "pass")) == []
+
+
+def test_a_summary_of_a_log_is_a_side_request():
+    assert kinds(filled(LOG, "print(summarise(session.messages))")) == ["tools withheld"]
