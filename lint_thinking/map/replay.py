@@ -15,7 +15,7 @@ from lint_thinking.map.persistence import is_saved
 from lint_thinking.map.quoting import note
 from lint_thinking.map.replies import BLOCK, Replies
 from lint_thinking.map.routes import ApiCall
-from lint_thinking.syntax.fields import ITEM, entries_of
+from lint_thinking.syntax.fields import ANY, ITEM, entries_of, is_own_field
 from lint_thinking.syntax.nodes import (
     Compare,
     Const,
@@ -27,6 +27,7 @@ from lint_thinking.syntax.nodes import (
     last_name,
     string_of,
 )
+from lint_thinking.syntax.scopes import class_around
 
 #: The converter and the history are near the request; what is further off adds nothing.
 _MOST_STEPS = 12_000
@@ -97,6 +98,11 @@ def weigh_replay(history: History, replies: Replies, stated: bool) -> None:
                 "the adapter handles signed thinking, and a stored turn can hold its blocks",
             )
         ]
+    elif aside := _set_aside_by_adapter(history, signatures, ends):
+        history.replays = True
+        history.evidence = [
+            note(aside, "the adapter keeps the reply's blocks, and sends them back")
+        ]
     elif stored and kept:
         history.replays = True
         history.evidence = [note(stored[0].node, "the reply is stored with its thinking")]
@@ -145,6 +151,14 @@ def _returns_thinking(history: History, signatures: Trace) -> bool:
     routes, steps = {call.route for call in history.calls}, history.list_steps()
     is_proxy = routes == {"http"} and all(edge.op is not Op.MAP for edge in steps)
     return any(map(signatures.has, results)) or (is_proxy and len(history.homes[0].path) > 1)
+
+
+def _set_aside_by_adapter(history: History, signatures: Trace, ends: list[State]) -> Node | None:
+    """`self.blocks[call_id] = reply.content`, to be looked up when that call is sent again."""
+    owners = {class_around(call.site) for call in history.calls} - {None}
+    puts = (e for _, e, _ in signatures.leading_to(ends).steps if e.mutates and e.key == ANY)
+    kept = (e.node for e in puts if isinstance(e.target, Node) and is_own_field(e.target))
+    return next((node for node in kept if class_around(node) in owners), None)
 
 
 def _kept_whole(sources: Trace, signatures: Trace) -> Node | None:

@@ -6,15 +6,17 @@ reply = provider.complete(turns)
 
 from __future__ import annotations
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from functools import cache
 
 from lint_thinking.flow.graph import Graph
 from lint_thinking.map.blocks import names_claude
 from lint_thinking.map.routes.call import ApiCall, calls_by_scope
 from lint_thinking.syntax import nodes as n
+from lint_thinking.syntax.control import guards
 
 _OTHER_RESOURCES = ("completions", "responses", "generate_content", "generate_content_stream")
+_OTHER_PATHS = ("/responses", "/chat/completions", "/v1/responses", "/v1/chat/completions")
 
 
 def unlink_other_vendors(graph: Graph, calls: Collection[ApiCall]) -> set[n.Function]:
@@ -32,15 +34,30 @@ def unlink_other_vendors(graph: Graph, calls: Collection[ApiCall]) -> set[n.Func
             return False
         named = next((x for each in line if (x := names_claude(each.name)) is not None), None)
         asked = (x for each in line[:1] for x in each.find(n.Attribute) if x.kids[0].kids)
-        return any(x.name in _OTHER_RESOURCES for x in asked) if named is None else not named
+        paths = (x for each in line[:1] for path in _OTHER_PATHS for x in each.named(n.Const, path))
+        calls_another = any(paths) or any(x.name in _OTHER_RESOURCES for x in asked)
+        return calls_another if named is None else not named
 
     for site in graph.program.all(n.Call):
         links = graph.callees(site)
         foreign = [link for link in links if is_foreign(link.function.owner)] if links[1:] else []
+        if foreign and any(map(is_foreign, _classes_tested(graph, site))):
+            foreign = [link for link in links if link not in foreign]
         for link in foreign if len(foreign) < len(links) else ():
             graph.unlink(link)
     functions = graph.program.all(n.Function)
     return _with_helpers(graph, [each for each in functions if is_foreign(each.owner)])
+
+
+def _classes_tested(graph: Graph, call: n.Call) -> Iterator[n.Class]:
+    """`if isinstance(client, OpenAIClient): client.generate(...)` is no call of Claude's."""
+    tests = [guard.node for guard in guards(call) if guard.holds]
+    tests += (k for x in tests if isinstance(x, n.BoolOp) and x.operator == "and" for k in x.kids)
+    for test in tests:
+        if call.receiver and isinstance(test, n.Call) and test.name == "isinstance":
+            subject, named = test.argument(0), test.argument(1)
+            if subject and named and subject.form == call.receiver.form:
+                yield from graph.classes.named_by(named)
 
 
 def _with_helpers(graph: Graph, functions: list[n.Function]) -> set[n.Function]:

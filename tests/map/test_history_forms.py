@@ -204,3 +204,25 @@ def test_a_list_that_is_made_from_a_log_is_no_home_though_an_object_holds_it():
 
 def test_a_summary_of_a_log_is_a_side_request():
     assert kinds(filled(LOG, "print(summarise(session.messages))")) == ["tools withheld"]
+
+
+def test_the_adapter_keeps_the_blocks_of_a_history_of_text():
+    source = """
+        class Adapter:
+            def __init__(self):
+                self.blocks = {}
+
+            def complete(self, turns):
+                wire = []
+                for turn in turns:
+                    wire.append({"role": turn["role"], "content": self.blocks[turn["content"]]})
+                reply = client.messages.create(model=MODEL, max_tokens=99, messages=wire)
+                self.blocks[reply.id] = list(reply.content)
+                return f"{reply.id}"
+
+        adapter, turns = Adapter(), []
+        for line in sys.stdin:
+            turns.append({"role": "assistant", "content": adapter.complete(turns)})
+            del turns[:-10]
+    """
+    assert kinds(source) == ["truncated"]

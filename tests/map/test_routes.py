@@ -10,6 +10,7 @@ from lint_thinking.map import routes
 from lint_thinking.map.routes import lookups
 from lint_thinking.syntax.parse import summarize
 from lint_thinking.syntax.tree import Tree
+from tests.support import codes
 
 POST = """
 import httpx, os
@@ -90,3 +91,17 @@ def test_a_wrapper_that_is_a_method_of_the_project(field, value):
             provider.stream("turns", "brief")
     """
     assert found(source, field, ["app.Provider.stream"]) == [("stream", [value])]
+
+
+def test_a_body_that_is_handed_to_a_transport_of_the_projects_own():
+    source = """
+        from wire import seal
+
+        def prepare(url, payload):
+            return seal(url + str(payload))
+
+        def build(messages):
+            body = {"model": "claude-opus-5-5", "max_tokens": 9, "messages": messages, "top_k": 5}
+            return prepare(url="https://api.anthropic.com/v1/messages", payload=body)
+    """
+    assert codes(source) == ["THK306"]

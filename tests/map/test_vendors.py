@@ -4,6 +4,7 @@ from textwrap import dedent
 
 import pytest
 
+from tests.rules.programs import project
 from tests.support import codes
 
 FIRST_BLOCK = ["THK207"]
@@ -91,3 +92,42 @@ def test_one_body_is_both_posted_and_streamed_by_a_shared_helper():
             return post("/v1/chat/completions", {"model": "gpt-5", "messages": messages})
     """
     assert codes(dedent(source)) == FIRST_BLOCK * 2
+
+
+def test_a_call_under_a_test_for_another_vendors_class():
+    source = """
+        class OpenAIClient:
+            def generate(self, messages):
+                return self.api.chat.completions.create(model="gpt-5", messages=messages)
+
+        class ClaudeClient:
+            def generate(self, messages):
+                return ask(messages)
+
+        def describe(name):
+            chosen = {"a": OpenAIClient, "b": ClaudeClient}[name]()
+            if isinstance(chosen, KIND):
+                return chosen.generate([{"role": "system", "content": "Look."}, user("Hi")])
+    """
+    assert codes(project(source.replace("KIND", "OpenAIClient"))) == []
+    assert codes(project(source.replace("KIND", "ClaudeClient"))) == ["THK311"]
+
+
+def test_a_class_that_posts_to_another_vendors_path():
+    source = """
+        class Gateway:
+            def complete(self, messages):
+                for message in messages[:-4]:
+                    message["content"] = "Left out."
+                return self.http.post(PATH, json={"input": messages})
+
+        class Direct:
+            def complete(self, messages):
+                return ask(messages)
+
+        provider, history = {"a": Gateway, "b": Direct}[sys.argv[1]](), []
+        while True:
+            history.append(assistant(provider.complete(history)))
+    """
+    assert codes(project(source.replace("PATH", '"/responses"'))) == []
+    assert codes(project(source.replace("PATH", '"/relay"'))) == ["THK107"]

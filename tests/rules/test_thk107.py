@@ -82,6 +82,15 @@ FAULTY = {
             )["output"]["message"]
             messages += [turn, {"role": "user", "content": answer(turn)}]
     """,
+    "old-indexes-listed-first": in_chat("""
+        def prepare(history):
+            with_images = [i for i, m in enumerate(history) if isinstance(m["content"], list)]
+            older = with_images[:-3]
+            view = list(history)
+            for index in older:
+                view[index] = {**history[index], "content": "An image was here."}
+            return view
+    """),
 }
 
 CORRECT = {

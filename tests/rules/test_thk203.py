@@ -122,3 +122,18 @@ def test_left_alone(source):
 def test_line_and_severity():
     line = 'return {"type": "thinking", "thinking": block.thinking}'
     assert flagged(FAULTY["no-signature"]) == [(line, "error")]
+
+
+def test_a_stream_that_hands_on_no_signature_is_a_fault_beside_the_converter():
+    source = """
+        def thoughts(messages):
+            for event in ask(messages, stream=True):
+                if event.type == "content_block_delta" and event.delta.type == "thinking_delta":
+                    yield event.delta.thinking
+
+        messages = [user("Hello")]
+        while True:
+            block = {"type": "thinking", "thinking": "".join(thoughts(messages))}
+            messages += [{"role": "assistant", "content": [block]}, user("Go on")]
+    """
+    assert [line.split()[0] for line, _ in flagged(source)] == ["if", "block"]

@@ -38,6 +38,20 @@ FAULTY = {
                 response = requests.post(API, headers=HEADERS, json=body)
             return response.json()
     """,
+    "a-flag-for-the-builder": """
+        from toolkit import as_wire
+
+        def complete(messages):
+            strip_thinking = False
+            while True:
+                try:
+                    return ask(as_wire(messages, strip_thinking))
+                except anthropic.BadRequestError:
+                    if not strip_thinking:
+                        strip_thinking = True
+                        continue
+                    raise
+    """,
 }
 
 CORRECT = {

@@ -18,6 +18,7 @@ from lint_thinking.syntax.nodes import Node
 
 _BAD_REQUEST = re.compile(r"BadRequest|BAD_REQUEST|^400$|ValidationException|invalid_request")
 _ABOUT_THINKING = re.compile("signature|thinking|bound to a", re.IGNORECASE)
+_WITHOUT_THINKING = re.compile(r"_*(strip|drop|omit|without|no)_(thinking|reasoning)")
 _CALLER_DEPTH = 3
 
 
@@ -46,7 +47,8 @@ def _judged(
         c.site for c in trip.calls if c.site.scope is site.scope and c.site.order > code.order
     ]
     loops = any(code in extent(loop) for loop in loops_around(site))
-    if not resends and (leaves(code, (n.Return, n.Raise, n.Break)) or not (later or loops)):
+    gives_up = leaves(code, (n.Return, n.Raise, n.Break)) and not code.find(n.Continue)
+    if not resends and (gives_up or not (later or loops)):
         return None
     if choice := forgotten_drop_block(trip, code, site, resends):
         what = "`drop_block` is set for this retry only"
@@ -166,6 +168,8 @@ def _is_switch(trip: RoundTrip, statement: n.Assign, function: Node) -> bool:
     flag, value = statement.targets[0], statement.value
     if not isinstance(value, n.Const) or not isinstance(value.value, bool | None):
         return False
+    if value.value is True and _WITHOUT_THINKING.fullmatch(n.last_name(flag)):
+        return any(not is_target(use) for use in function.named(Node, n.last_name(flag)))
     for code in trip.helpers(function, 1):
         reads = [x for x in code.walk() if x.form == flag.form and not is_target(x)]
         words = code.named(Node, THINKING)

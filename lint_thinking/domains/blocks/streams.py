@@ -235,14 +235,23 @@ def _is_read(node: Node) -> bool:
 
 def _never_signed(trip: RoundTrip, tree: Tree) -> Iterator[Handling]:
     """Thinking deltas are added to a block that is sent back, and signature deltas are not."""
-    for read in delta_reads(trip, tree, THINKING):
-        target = read_of(read.statement.kids[0])
-        if target is None or target.key != THINKING or not writes_through(target.base):
-            continue
-        if trip.changes_reach(target.base, THINKING) and not has_whole_blocks(trip, read):
+    reads = [read for read in delta_reads(trip, tree, THINKING) if _goes_back(trip, read)]
+    for read in {each.scope: each for each in reversed(reads)}.values():
+        if not has_whole_blocks(trip, read):
             tests = [
                 t for t in conditions(read) if {x.label for x in t.walk()} & {*_DELTAS[THINKING]}
             ]
             what = "thinking is gathered from a stream whose `signature_delta` events are ignored"
             requests = trip.requests(calls_read_at(trip, read))
             yield Handling("unsigned", (tests[-1] if tests else read).at, what, requests)
+
+
+def _goes_back(trip: RoundTrip, read: Node) -> bool:
+    """It is added to a block that is sent, or handed on where only unsigned ones are built."""
+    target = read_of(read.statement.kids[0])
+    if target and target.key == THINKING and writes_through(target.base):
+        return bool(trip.changes_reach(target.base, THINKING))
+    sent = [b for b in trip.built if b.kind == THINKING and b.wire and trip.receivers(b.node)]
+    is_unsigned = bool(sent) and not any(block.signature or ANY in block.members for block in sent)
+    is_alone = not trip.graph.program.spells("signature_delta") and not trip.is_foreign(read)
+    return is_unsigned and is_alone and bool(read.scope.own(n.Yield)) and _is_used(trip, read)

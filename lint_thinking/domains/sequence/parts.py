@@ -8,6 +8,7 @@ from typing import Literal, NamedTuple
 from lint_thinking.domains.sequence.positions import Position, ingredients, position, runs_backwards
 from lint_thinking.flow.cells import Edge, Op, Place
 from lint_thinking.flow.graph import Graph
+from lint_thinking.flow.mutations import unchanged_value
 from lint_thinking.flow.solver import forward
 from lint_thinking.flow.states import Rules, State
 from lint_thinking.flow.trace import Trace
@@ -195,7 +196,9 @@ def span_of_index(graph: Graph, key: Node) -> Span:
             if first and position(graph, first[0]) is Position.MARK:
                 return "new"
             return "all" if position(graph, end) is Position.MARK else "old"
-        return "old" if isinstance(header, n.Slice) or header.find(n.Slice) else "all"
+        listed = unchanged_value(graph, header)  # `older = indexes[:-3]`
+        is_head = isinstance(listed, n.Slice) and listed.upper is not None
+        return "old" if is_head or header.find(n.Slice) else "all"
     return "some"
 
 

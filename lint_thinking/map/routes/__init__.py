@@ -24,6 +24,7 @@ def find_calls(graph: Graph, wrapper_names: Sequence[str] = ()) -> list[ApiCall]
     found = [
         call for route in _ROUTES for tree in graph.program.trees for call in route(graph, tree)
     ]
+    found = found or list(http.find_handed_over(graph))
     distinct: dict[tuple[object, ...], ApiCall] = {}
     routes: dict[Node, str] = {}
     for call in (*found, *wrappers.find(graph, wrapper_names)):

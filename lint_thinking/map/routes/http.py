@@ -9,11 +9,11 @@ from dataclasses import dataclass, replace
 from lint_thinking.flow.cells import Op
 from lint_thinking.flow.graph import Graph
 from lint_thinking.map.routes import lookups
-from lint_thinking.map.routes.addresses import VERSION, Address, address_of
+from lint_thinking.map.routes.addresses import LAST_PART, VERSION, Address, address_of
 from lint_thinking.map.routes.bodies import Body, Sent
 from lint_thinking.map.routes.call import ApiCall, Invocation, Slot
 from lint_thinking.syntax.fields import entries_of
-from lint_thinking.syntax.nodes import Attribute, Call, Const, Dict, Node
+from lint_thinking.syntax.nodes import Attribute, Call, Const, Dict, Node, string_of
 from lint_thinking.syntax.tree import Tree
 
 _SENDER = re.compile(r"(?:^|_)a?(?:post|request|stream|fetch|sse|urlopen)(?:$|_)|^\w*Request$")
@@ -58,6 +58,15 @@ class HttpCall(ApiCall):
 def find(graph: Graph, tree: Tree) -> Iterator[ApiCall]:
     for site in tree.all(Call):
         if _may_send(site) and lookups.is_library_call(graph, site):
+            yield from _requests(graph, site)
+
+
+def find_handed_over(graph: Graph) -> Iterator[ApiCall]:
+    """`self.prepare(url=..., payload=...)`, where the way on to the post cannot be followed."""
+    for site in graph.program.all(Call):
+        url = site.keywords.get("url")
+        is_ours = url and any(LAST_PART.search(string_of(part) or "") for part in url.walk())
+        if is_ours and not site.keywords.keys().isdisjoint(_BODIES):
             yield from _requests(graph, site)
 
 
