@@ -28,10 +28,31 @@ def read(case):
     if case.is_dir():
         paths = {path.relative_to(case).as_posix(): path for path in sorted(case.rglob("*.py"))}
     texts = {name: path.read_text(encoding="utf-8") for name, path in paths.items()}
-    faults = [
+    return unmarked(texts), faults_in(texts)
+
+
+def unmarked(texts):
+    return {name: MARKER.sub("", text) for name, text in texts.items()}
+
+
+def faults_in(texts):
+    return [
         Fault(name, text.count("\n", 0, marker.start()) + 1, frozenset(codes.strip().split("|")))
         for name, text in texts.items()
         for marker in MARKER.finditer(text)
         for codes in marker[1].split(",")
     ]
-    return {name: MARKER.sub("", text) for name, text in texts.items()}, faults
+
+
+def unmet(faults, found):
+    missed = [
+        f"missed {fault.path}:{fault.line} {'|'.join(sorted(fault.codes))}"
+        for fault in faults
+        if not any(map(fault.is_shown_by, found))
+    ]
+    stray = [
+        f"stray {finding.path}:{finding.line} {finding.code}"
+        for finding in found
+        if not any(fault.is_shown_by(finding) for fault in faults)
+    ]
+    return missed + stray

@@ -36,6 +36,7 @@ class Marker(Enum):
     ABSENT = "the field is not sent"
     UNKNOWN = "nothing is known, not even whether the field is sent"
     OBJECT = "a JSON object, whose members are fields of their own"
+    GIVEN = "a value that is sent, and is not known"
     FILLED = "a list or a text that is not empty"
 
 

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from lint_thinking.flow.cells import Cell, Grade, Op, Place
+from lint_thinking.flow.cells import Cell, Edge, Grade, Op, Place
 from lint_thinking.flow.graph import Graph
-from lint_thinking.syntax.nodes import Attribute, Const, Display, Node, Parameter, Star
+from lint_thinking.syntax.nodes import Attribute, Const, Display, For, Node, Parameter, Star
 
 Literal = str | int | float | bool | None
 
@@ -28,6 +28,8 @@ def literals(graph: Graph, node: Node, members: bool = False) -> set[Literal] | 
             edges = graph.incoming.get(cell, ())
             allowed = (Op.SAME, Op.COPY) if listed else (Op.SAME,)
             sources = [(e.source, listed) for e in edges if e.op in allowed]
+            if not listed:  # `for key in ("text", "thinking")`
+                sources += [(e.source, True) for e in edges if _walks_a_display(e)]
             by_field = any(isinstance(source, Place) for source, _ in sources)
             if not sources or any(e.grade is Grade.GUESSED for e in edges):
                 return None
@@ -46,3 +48,8 @@ def literal(graph: Graph, node: Node | None) -> Literal:
     """The one value that it always has, or None."""
     values = literals(graph, node) if node else None
     return next(iter(values)) if values and len(values) == 1 else None
+
+
+def _walks_a_display(edge: Edge) -> bool:
+    is_walked = isinstance(edge.node, For) and edge.source is edge.node.source
+    return is_walked and isinstance(edge.source, Display)

@@ -295,10 +295,16 @@ class Wiring:
             self._connect(target, node, Op.SAME, node)
         new = target if isinstance(target, n.Bind) else node
         self._connect(node.value, new, Op.COPY if joins else Op.DERIVE, node)
-        if joins and not isinstance(node.value, (n.Text, n.Const)):
+        if joins and not isinstance(node.value, (n.Text, n.Const)) and not self._is_scalar(target):
             op = Op.COPY if isinstance(node.value, (n.List, n.Comprehension, n.Dict)) else Op.EXTEND
             self._connect(node.value, target, op, node, mutates=True)
             self._fill(target, node)
+
+    def _is_scalar(self, variable: Node) -> bool:
+        """`total = 0` or `text = ""`, which `+=` replaces and does not change in place."""
+        bindings = self._graph.scopes.reaching(variable) if isinstance(variable, n.Bind) else []
+        first = [assigned(each) for each in bindings if not isinstance(each.parent, n.Augment)]
+        return bool(first) and all(isinstance(x, n.Const) and x.value is not None for x in first)
 
     def _loop(self, loop: n.For | n.Clause) -> None:
         self._store(loop.source, loop.target, loop, Op.GET, ITEM)

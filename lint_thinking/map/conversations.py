@@ -38,14 +38,17 @@ from lint_thinking.syntax.nodes import (
     Assign,
     Attribute,
     Augment,
+    Binary,
     Bind,
     Call,
     For,
+    Index,
     Name,
     Node,
     Parameter,
     Star,
     last_name,
+    string_of,
 )
 from lint_thinking.syntax.scopes import assigned
 
@@ -143,6 +146,7 @@ class Conversations:
         kept = [state for store in stores for state in self._kept_in(store)]
         starts = [State(s.target, LIST, None, 0 if s.mutates else -1) for s in stores]
         starts += [state._replace(written=len(state.path) - 1) for state in kept]
+        starts += (state for store in stores if not store.mutates for state in _continued(store))
         history = self._history(stores, kept, starts)
         named = [s for s in aliases(self._graph, kept).changed_states if _is_named(s.cell)]
         # A list that is copied into a field and sent from there is kept there too.
@@ -253,6 +257,24 @@ class Conversations:
         results = [s for s in named if isinstance(s.cell, Place) and s.cell.kind == "result"]
         behind = backward(self._graph, results, LISTS).states
         return [*named, *(state for state in behind if state.path and is_state(state.cell))]
+
+
+def _continued(store: Edge) -> Iterator[State]:
+    """The earlier uses of the list that a store makes a longer one from.
+
+    reply = ask(turns)  # This request opens the conversation,
+    check = ask([*turns, as_turn(reply), question])  # though no reply has joined its list.
+    """
+    made = node_of(store.target)
+    parts = (made.parent if isinstance(made.parent, Binary) else made).kids[0]
+    if not isinstance(parts, Star) and not isinstance(made.parent, Binary):
+        return
+    old, path = parts.value if isinstance(parts, Star) else parts, LIST
+    if isinstance(old, Index) and (key := string_of(old.key)):
+        old, path = old.base, (key, ITEM)
+    if isinstance(old, Name) and not loops_around(old):
+        uses = (use for use in old.scope.own(Name) if use.name == old.name)
+        yield from (State(use, path) for use in uses if use.order < old.order)
 
 
 def _is_own_list(variable: Bind) -> bool:

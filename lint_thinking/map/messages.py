@@ -37,6 +37,8 @@ _MAKES_TEXT = ("join", "strip", "rstrip", "str")
 _CLASS = re.compile(r"(?:Chat)?(System|User|Human|Tool|Assistant|AI)\w*(?:Message|Turn|Msg)\w*")
 
 SYSTEM = Sample({"role": "system"}, frozenset({"SystemMessage", "SystemTurn"}))
+#: What OpenAI's format calls a system message.
+DEVELOPER = Sample({"role": "developer"}, frozenset({"DeveloperMessage"}))
 USER = Sample({"role": "user"}, frozenset({"UserMessage", "HumanMessage", "UserTurn"}))
 ASSISTANT = Sample(
     {"role": "assistant"}, frozenset({"AssistantMessage", "AIMessage", "AssistantTurn"})

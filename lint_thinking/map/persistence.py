@@ -70,13 +70,13 @@ def _saves(graph: Graph, held: Trace, sent: list[Trace]) -> Iterator[State]:
         call = state.cell.parent if isinstance(state.cell, Node) else None
         if isinstance(call, Call) and call.name in _SAVERS and not graph.callees(call):
             measured = isinstance(call.parent, Call) and call.parent.name in ("len", "print")
-            if state.path and not measured and not any(trace.has(call) for trace in sent):
+            if not measured and not any(trace.has(call) for trace in sent):
                 yield state
 
 
 def through_storage(graph: Graph, held: Trace, sent: list[Trace], rules: Rules) -> Trace:
     """The same trace, going on from where the history is saved to where it is loaded."""
-    loads = [state for trace in sent for state in loads_in(graph, trace) if state.path]
+    loads = [state for trace in sent for state in loads_in(graph, trace)]
     saves = list(_saves(graph, held, sent)) if loads else []
     if not saves:
         return held

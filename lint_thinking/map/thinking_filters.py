@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from functools import cache
 from typing import NamedTuple
 
 from lint_thinking.flow.graph import Graph
@@ -13,10 +14,11 @@ from lint_thinking.map.blocks import (
     THINKING,
     THINKING_FIELD,
     TOOL_USE,
+    VERBATIM_FIELD,
 )
 from lint_thinking.map.type_switches import TypeSwitch, is_removed
 from lint_thinking.syntax import nodes as n
-from lint_thinking.syntax.fields import writes_through
+from lint_thinking.syntax.fields import is_own_field, writes_through
 from lint_thinking.syntax.nodes import Node
 
 _SEARCHES = ("next", "any", "all", "sum", "len", "max", "min")
@@ -64,7 +66,7 @@ def field_removals(graph: Graph) -> Iterator[ThinkingFilter]:
     """`message.pop("thinking_blocks")`, `message.thinking = None`, `replace(m, thinking=[])`"""
     for tree in graph.program.trees:
         for word in (*tree.all(n.Const), *tree.all(n.Attribute), *tree.all(n.Keyword)):
-            if not isinstance(key := word.label, str) or not THINKING_FIELD.fullmatch(key):
+            if not isinstance(key := word.label, str) or not _holds_thinking(key):
                 continue
             access = word if isinstance(word, n.Attribute) else word.parent
             if isinstance(word, n.Keyword):
@@ -72,11 +74,15 @@ def field_removals(graph: Graph) -> Iterator[ThinkingFilter]:
                     yield ThinkingFilter(access, access.kids[1] if len(access.kids) > 2 else None)
                 continue
             base = access.receiver if isinstance(access, n.Call) else getattr(access, "base", None)
-            is_own = isinstance(base, n.Name) and base.name == "self"
-            for write in writes_through(base) if base and not is_own else ():
+            for write in writes_through(base) if base and not is_own_field(access) else ():
                 gone = write.action in ("pop", "delete") or _is_nothing(write.value)
                 if gone and write.key == key and write.action != "setdefault":
                     yield ThinkingFilter(write.node, base)
+
+
+@cache
+def _holds_thinking(field: str) -> bool:
+    return bool(THINKING_FIELD.fullmatch(field) or VERBATIM_FIELD.fullmatch(field))
 
 
 def _is_nothing(node: Node | None) -> bool:

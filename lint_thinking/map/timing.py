@@ -160,7 +160,7 @@ class Timing:
         scope, flow = first.scope, self._graph.scopes.flow(first.scope)
         return any(
             (flow.step_of(store) is flow.step_of(first) or self._reaches(first, store, scope))
-            and self._reaches(store, second, scope)
+            and ((store in second and store is not second) or self._reaches(store, second, scope))
             for store in self.stores.get(scope, ())
         )
 

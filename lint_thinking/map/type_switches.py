@@ -334,6 +334,8 @@ class TypeSwitches:
             elif n.last_name(test) == "hasattr" or word.value in _TELLING_KEYS[:2]:
                 read = field_read(graph, test)
                 yield from [read.base] if read else test.kids[1:2] if type(test) is n.Call else ()
+        for word in tree.named(n.Const, "input"):
+            yield from word.parent.kids[1:2] if n.last_name(word.parent) == "hasattr" else ()
         for test in tree.all(n.Compare):
             named = test.operator.endswith("in") and isinstance(test.left, (n.Name, n.Attribute))
             if (

@@ -4,6 +4,7 @@ from textwrap import dedent
 
 import pytest
 
+from tests.labelled import faults_in, unmarked, unmet
 from tests.support import findings
 
 IMPORTS = """\
@@ -207,3 +208,8 @@ def flagged(source, **options):
         (dedent(files[found.path]).splitlines()[found.line - 1].strip(), found.severity)
         for found in findings(files, **options)
     ]
+
+
+def mismatches(files):
+    """The `# expect:` markers with no finding on their line, and the findings with no marker."""
+    return unmet(faults_in(files), findings(unmarked(files)))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from lint_thinking.domains.blocks.assemblers import merged_in_assembly
+from lint_thinking.domains.blocks.copied import altered_copies
 from lint_thinking.domains.blocks.emptiness import skipped
 from lint_thinking.domains.blocks.filters import filters
 from lint_thinking.domains.blocks.first_block import taken_for_text
@@ -21,8 +22,8 @@ from lint_thinking.map.replies import Replies
 from lint_thinking.map.routes import ApiCall
 
 _JUDGES = (
-    filters, stream_faults, without_thinking, altered, skipped, rearranged, merged_in_assembly,
-    taken_for_text, shown, retries,
+    filters, stream_faults, without_thinking, altered, altered_copies, skipped, rearranged,
+    merged_in_assembly, taken_for_text, shown, retries,
 )  # fmt: skip
 
 

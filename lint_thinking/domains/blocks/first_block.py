@@ -68,8 +68,10 @@ def _text_reads(trip: RoundTrip, block: Node, loop: Node | None) -> list[Node]:
     for holder in holders:
         node = called(holder.parent) or holder.parent
         read = field_read(trip.graph, node)
-        if not read or read.key != TEXT or read.base is not holder or is_tested(node):
+        if not read or read.key != TEXT or read.base is not holder:
             continue
+        if isinstance(node, n.Call) and is_tested(node):
+            continue  # `if block.get("text"):` is a check, where `if block.text:` raises.
         if not trip.switches.of(holder).may_run(THINKING, node) or _is_provided_for(trip, node):
             continue
         if isinstance(loop, (n.For, n.Clause)):
@@ -89,11 +91,11 @@ def _is_provided_for(trip: RoundTrip, read: Node) -> bool:
     searches = map(trip.switches.of, items)
     searched = [s for s in searches if read not in s.code and s.keeping(TEXT)]
     asked = {name.name for test in tests for name in test.find(n.Name)}
-    for search in (each.code for each in searched if each.code.order < read.order):
-        found = {
-            x.label for x in search.statement.walk() if isinstance(x, n.Bind) or writes_through(x)
-        }
-        if search.find(n.Return) or not asked.isdisjoint(found):
+    for search in (each for each in searched if each.code.order < read.order):
+        blocks = (use.top.statement for use in search.keeping(TEXT))
+        code = (x for each in blocks for x in (each.parent if each in search.code else each).walk())
+        found = {x.label for x in code if isinstance(x, n.Bind) or writes_through(x)}
+        if search.code.find(n.Return) or not asked.isdisjoint(found):
             return True
     if searched and isinstance(read, n.Call):
         return True

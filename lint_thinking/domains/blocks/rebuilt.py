@@ -41,7 +41,7 @@ def altered(trip: RoundTrip) -> Iterator[Handling]:
             what = f"a thinking block is rebuilt {fault}"
             yield Handling("unsigned", block.node.at, what, trip.requests(calls))
         elif edit := _edit_of(trip, text):
-            yield _change("rearranged", edit, trip.requests(calls))
+            yield alteration("rearranged", edit, trip.requests(calls))
     blocks = (s.cell for s in trip.carrying(THINKING).states if s.tag == BLOCK and not s.path)
     for node in blocks:
         if isinstance(node, n.Name):
@@ -51,7 +51,7 @@ def altered(trip: RoundTrip) -> Iterator[Handling]:
             yield from _copied_by_type(trip, block)
 
 
-def _change(kind: HandlingKind, node: Node, requests: tuple[Request, ...]) -> Handling:
+def alteration(kind: HandlingKind, node: Node, requests: tuple[Request, ...]) -> Handling:
     return Handling(kind, node.at, f"{quoted(node)} {_CHANGES[kind]}", requests)
 
 
@@ -85,9 +85,9 @@ def _is_global(trip: RoundTrip, node: Node) -> bool:
     return isinstance(node, n.Name) and isinstance(trip.graph.scopes.home(node), n.Module)
 
 
-def _rewrites(value: Node) -> bool:
+def rewrites(value: Node) -> bool:
     if isinstance(value, (n.Binary, n.Text, n.IfExp)):
-        return any(map(_rewrites, value.kids))
+        return any(map(rewrites, value.kids))
     return isinstance(value, n.Slice) or (isinstance(value, n.Call) and value.name in _EDITING)
 
 
@@ -102,7 +102,7 @@ def _edit_of(trip: RoundTrip, text: Node | None) -> Node | None:
         reads = (x for x in made.walk() if (r := field_read(trip.graph, x)) and r.key == THINKING)
         whole = [x for x in reads if trip.holding(x.kids[0], BLOCK) or not _is_delta(x)]
         joins = n.last_name(made) == "join" and any(trip.holding(x, TAKEN) for x in whole)
-        if whole and (_rewrites(made) or joins):
+        if whole and (rewrites(made) or joins):
             return made
     return None
 
@@ -116,20 +116,18 @@ def _changed_in_place(trip: RoundTrip, block: n.Name) -> Iterator[Handling]:
     for write in writes_through(block):
         value = write.value
         kind: HandlingKind | None = None
-        if write.key == THINKING and write.action == "set" and value:
-            kind = "rearranged" if _rewrites(value) or n.string_of(value) else None
+        keys = literals(trip.graph, write.where) if write.key == ANY and write.where else None
+        key = THINKING if keys and THINKING in keys else write.key
+        if key == THINKING and write.action == "set" and value:
+            kind = "rearranged" if rewrites(value) or n.string_of(value) else None
         elif write.key == "signature" and write.action != "setdefault":
             removes = write.action in ("pop", "delete") or isinstance(value, n.Const)
             always = removes and any(
                 simulation.runs(write.node) for simulation in switch.simulations(THINKING)
             )
             kind = "unsigned" if always and not _is_delta(switch.code) else None
-        if kind and (calls := trip.changes_reach(block, write.key)):
-            yield _change(kind, write.node, trip.requests(calls))
-    dump = block.parent.parent
-    excluded = entries_of(dump).get("exclude") if n.last_name(dump) == "model_dump" else None
-    if excluded and "signature" in map(n.string_of, excluded.kids) and trip.receivers(dump):
-        yield _change("unsigned", dump, trip.requests(trip.receivers(dump)))
+        if kind and (calls := trip.changes_reach(block, key)):
+            yield alteration(kind, write.node, trip.requests(calls))
 
 
 def _copied_by_type(trip: RoundTrip, block: Built) -> Iterator[Handling]:
@@ -142,7 +140,7 @@ def _copied_by_type(trip: RoundTrip, block: Built) -> Iterator[Handling]:
     kept = [x for x in holders if not isinstance(x.parent, n.Assign) and trip.receivers(x)]
     always = any(simulation.runs(x) for x in kept for simulation in switch.simulations(THINKING))
     if always and not switch.keeping(THINKING):
-        yield _change("unsigned", made, trip.requests(trip.receivers(made)))
+        yield alteration("unsigned", made, trip.requests(trip.receivers(made)))
 
 
 def _joins_signatures(block: Built) -> bool:

@@ -17,7 +17,16 @@ from lint_thinking.flow.states import State
 from lint_thinking.map.blocks import REDACTED, TEXT, THINKING, TOOL_USE
 from lint_thinking.map.messages import roles
 from lint_thinking.map.quoting import note
-from lint_thinking.map.replies import BLOCK, CALLS, COMPLETION, CONTENT, RAW, SIGNATURE, TAKEN
+from lint_thinking.map.replies import (
+    BLOCK,
+    CALLS,
+    COMPLETION,
+    CONTENT,
+    RAW,
+    REPLY,
+    SIGNATURE,
+    TAKEN,
+)
 from lint_thinking.map.routes import ApiCall, lookups
 from lint_thinking.map.routes.call import AGENT
 from lint_thinking.map.type_switches import LOGGING, TypeSwitch
@@ -45,6 +54,7 @@ def without_thinking(trip: RoundTrip) -> Iterator[Handling]:
     """One for each set of requests, however many converters stand on the way to them."""
     groups: list[list[_Rebuilding]] = []
     found = [*_built(trip), *_passed(trip), *_chat_messages(trip), *_made_without(trip)]
+    found += _picked(trip)
     covered = {call for each in found for call in (*each.origins, *each.receivers)}
     found += (each for each in _parsed(trip) if covered.isdisjoint(each.origins))
     for each in sorted(found, key=lambda each: (not each.origins, each.node.position)):
@@ -96,7 +106,9 @@ def _built(trip: RoundTrip) -> Iterator[_Rebuilding]:
             receivers = [call for call in trip.near(node) if call in trip.calls] or anywhere
         if receivers and (origins or not trip.is_foreign(node)):
             in_loop = any(identity in s.code and origins_of(trip, s) for s in trip.switches.all)
-            each = _Rebuilding(node, receivers, origins if in_loop or _sets_content(node) else [])
+            each = _Rebuilding(
+                node, receivers, origins if in_loop or _sets_content(trip, node) else []
+            )
             if _loses_thinking(trip, each):
                 yield each
 
@@ -117,6 +129,19 @@ def _passed(trip: RoundTrip) -> Iterator[_Rebuilding]:
         each = _Rebuilding(whole[0].top, trip.destinations(whole[0].node, origins), origins)
         if (origins or switch.keeping(TEXT)) and _loses_thinking(trip, each):
             yield each
+
+
+def _picked(trip: RoundTrip) -> Iterator[_Rebuilding]:
+    """`[reply.content[-1]]` and `reply.content[1:]` leave out the thinking, which comes first."""
+    for content in trip.fresh.nodes():
+        pick = content.parent
+        if not isinstance(pick, (n.Index, n.Slice)) or not trip.holding(content, CONTENT):
+            continue
+        is_alone = isinstance(pick.parent, n.List) and len(pick.parent.kids) == 1
+        start = pick.lower if isinstance(pick, n.Slice) else pick.key if is_alone else None
+        is_whole_turn = not isinstance(pick.parent, (n.Star, n.Binary, n.Clause, n.For))
+        if n.integer_of(start) and is_whole_turn and (receivers := trip.receivers(pick)):
+            yield _Rebuilding(pick, receivers, trip.origins(content, CONTENT))
 
 
 def _parsed(trip: RoundTrip) -> Iterator[_Rebuilding]:
@@ -209,7 +234,7 @@ def _loses_thinking(trip: RoundTrip, each: _Rebuilding) -> bool:
     scopes = [node.scope, *(turn.scope for turn in turns)]
     if not turns:
         scopes += [link.site.scope for link in graph.callers(node.scope)]
-    if each.origins and (content := _sets_content(node)):
+    if each.origins and (content := _sets_content(trip, node)):
         return not thinking.has(content) and not _is_attached_later(trip, each)
     if each.origins and turns:
         parts = [[turn, *members_of(graph, turn).values()] for turn in turns]
@@ -232,11 +257,13 @@ def _loses_thinking(trip: RoundTrip, each: _Rebuilding) -> bool:
     return not _takes_stored_blocks(trip, codes, node) and _are_replies_kept(trip, each.receivers)
 
 
-def _sets_content(call: Node) -> Node | None:
-    """The new value in `messages[-1]["content"] = [text, *calls]`."""
+def _sets_content(trip: RoundTrip, call: Node) -> Node | None:
+    """The new value in `messages[-1]["content"] = [text, *calls]`, or in a reply's own content."""
     statement = call.statement
     read = read_of(statement.kids[0]) if isinstance(statement, n.Assign) else None
-    is_stored = read and read.key == "content" and isinstance(read.base, n.Index)
+    if read is None or read.key != "content":
+        return None
+    is_stored = isinstance(read.base, n.Index) or trip.holding(read.base, REPLY)
     return statement.kids[-1] if is_stored else None
 
 

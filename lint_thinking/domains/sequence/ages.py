@@ -7,15 +7,30 @@ from collections.abc import Callable
 from lint_thinking.domains.context import Context
 from lint_thinking.domains.sequence.parts import Part
 from lint_thinking.domains.sequence.positions import (
+    Position,
     counted_from_the_end,
     counts_back,
     finds_the_last,
+    position,
 )
 from lint_thinking.flow.cells import Edge, Grade, Op, Place
+from lint_thinking.flow.graph import Graph
+from lint_thinking.flow.mutations import unchanged_value
 from lint_thinking.flow.solver import backward
 from lint_thinking.flow.states import INGREDIENTS, State
 from lint_thinking.map.history import LIST
-from lint_thinking.syntax.nodes import Binary, Call, Compare, Index, Node, Slice
+from lint_thinking.syntax.control import guards
+from lint_thinking.syntax.nodes import (
+    Binary,
+    BoolOp,
+    Call,
+    Compare,
+    Index,
+    Node,
+    Slice,
+    While,
+    integer_of,
+)
 
 
 def depends_on_age(context: Context, test: Node) -> bool:
@@ -48,15 +63,46 @@ def depends_on_age(context: Context, test: Node) -> bool:
     nodes = [cell for cell in cells if isinstance(cell, Node)]
     statements = {node.statement for node in nodes if node not in test}
     return any(map(counted_from_the_end, statements)) or any(
-        counts_back(node) and _measures_a_list(node, is_content) for node in nodes
+        counts_back(node) and _measures_a_list(context.graph, node, is_content) for node in nodes
     )
 
 
-def _measures_a_list(node: Node, is_content: Callable[[Node], bool]) -> bool:
+def _measures_a_list(graph: Graph, node: Node, is_content: Callable[[Node], bool]) -> bool:
     if isinstance(node, Binary):
-        lengths = [call for call in node.find(Call) if call.name == "len" and call.arguments]
+        calls = (*node.find(Call), *unchanged_value(graph, node.kids[0]).find(Call))
+        lengths = [call for call in calls if call.name == "len" and call.arguments]
         in_range = isinstance(node.parent, Call) and node.parent.name == "range"
         return not in_range and any(not is_content(call.arguments[0]) for call in lengths)
     if isinstance(node, Index):
         return node.key.label != -1 and not is_content(node.base)
     return finds_the_last(node) or (isinstance(node, Slice) and not is_content(node.base))
+
+
+def is_for_the_newest(graph: Graph, node: Node, loop: Node) -> bool:
+    """Whether it is under `i == len(messages) - 1` or `message is messages[-1]`."""
+    tests = (guard.node for guard in guards(node, loop if node in loop else None) if guard.holds)
+    sides = (
+        unchanged_value(graph, each.right)
+        for test in tests
+        for part in (test.kids if isinstance(test, BoolOp) and test.operator == "and" else [test])
+        if isinstance(each := unchanged_value(graph, part), Compare)
+        and each.operator in ("==", "is")
+    )
+    return any(
+        position(graph, side.key if isinstance(side, Index) else side) is Position.LAST
+        for side in sides
+    )
+
+
+def takes_pairs(test: Node) -> bool:
+    """`while i < len(messages) - 1:` around `messages[i + 1]` gets to every message."""
+    return isinstance(test.parent, While) and looks_ahead(test)
+
+
+def looks_ahead(test: Node) -> bool:
+    """Whether it, or the code under it, reads `messages[i + 1]`."""
+    keys = (index.key for index in test.parent.find(Index))
+    return any(
+        isinstance(key, Binary) and key.operator == "+" and integer_of(key.kids[-1]) == 1
+        for key in keys
+    )

@@ -7,9 +7,10 @@ import re
 from lint_thinking.flow.constants import literal
 from lint_thinking.flow.graph import Graph
 from lint_thinking.syntax import nodes as n
-from lint_thinking.syntax.fields import is_own_field, writes_through
+from lint_thinking.syntax.control import conditions
+from lint_thinking.syntax.fields import Write, is_own_field, writes_through
 from lint_thinking.syntax.nodes import Node
-from lint_thinking.syntax.scopes import assigned
+from lint_thinking.syntax.scopes import assigned, binder
 
 CACHE_MARKERS = ("cache_control", "cachePoint", "cache_point")
 _CACHE_MARKER = re.compile("|".join((*CACHE_MARKERS, r"\w*cache_breakpoint")))
@@ -63,6 +64,11 @@ def marks_cache(graph: Graph, code: list[Node], depth: int = 1) -> bool:
     return marked and not any(is_prose(graph, node) for node in nodes if not _is_logged(node))
 
 
+def makes_new_text(write: Write) -> bool:
+    """`text += more` changes no message that the text was taken from."""
+    return isinstance(write.base, n.Bind) and not isinstance(write.value, (n.List, n.Comprehension))
+
+
 def says_something_new(graph: Graph, value: Node) -> bool:
     """False for the same content in another wrapping."""
     nodes = with_definitions(graph, value)
@@ -77,6 +83,8 @@ def says_something_new(graph: Graph, value: Node) -> bool:
         isinstance(b, n.Parameter) or isinstance(assigned(b), (n.Const, n.List)) for b in bindings
     ):
         return True
+    unpacked = (b.statement for b in bindings if not assigned(b) and type(binder(b)) is n.Assign)
+    nodes += (statement.kids[-1] for statement in unpacked)
     return any(is_prose(graph, node) or _reworks(node) for node in nodes)
 
 
@@ -92,3 +100,9 @@ def _is_logged(node: Node) -> bool:
     statement = node.statement
     call = statement.value if isinstance(statement, n.Do) else None
     return isinstance(statement, n.Raise) or n.last_name(call) in ("debug", "info", "warning")
+
+
+def is_sized(node: Node) -> bool:
+    """Whether it is done to what is large, or an image, as against what is missing or malformed."""
+    tested = (each for test in conditions(node) for each in test.walk())
+    return any(each.label in (">", ">=", "<", "<=", "image", "tool_result") for each in tested)

@@ -10,11 +10,12 @@ from lint_thinking.domains.context import Context
 from lint_thinking.domains.sequence.contents import with_definitions
 from lint_thinking.domains.sequence.exemptions import follows_compaction, is_stripped_after
 from lint_thinking.domains.sequence.parts import span_of_index
-from lint_thinking.domains.sequence.positions import Position, counts_back, position
+from lint_thinking.domains.sequence.positions import Position, counts_back, ingredients, position
 from lint_thinking.domains.sequence.subsets import MAY_BE_UNSENT, Subsets
 from lint_thinking.domains.sequence.windows import slides
 from lint_thinking.facts.conversation import Change, Kind
 from lint_thinking.flow.cells import Edge, Op, Path, Place, node_of
+from lint_thinking.flow.mutations import unchanged_value
 from lint_thinking.flow.solver import forward
 from lint_thinking.flow.states import NEAR, State
 from lint_thinking.flow.trace import Trace
@@ -26,7 +27,7 @@ from lint_thinking.map.quoting import note, quoted
 from lint_thinking.map.timing import Late
 from lint_thinking.syntax import nodes as n
 from lint_thinking.syntax.control import conditions, loops_around
-from lint_thinking.syntax.fields import Write, writes_through
+from lint_thinking.syntax.fields import Write, is_own_field, writes_through
 from lint_thinking.syntax.nodes import Node
 
 _EFFECTS: dict[Kind, str] = {
@@ -72,7 +73,7 @@ class Cuts:
         for query in self._history.queries:
             if {"desc", "limit"} <= set(sql_words(query)):
                 yield removal("truncated", query)
-        for call in self._history.origins.nodes(LIST):
+        for call in dict.fromkeys((*self._history.origins.nodes(LIST), *(e.node for e in steps))):
             is_deque = isinstance(call, n.Call) and call.name == "deque"
             limit = (
                 call.keywords.get("maxlen") or call.argument(1)
@@ -141,7 +142,12 @@ class Cuts:
     ) -> Iterator[tuple[Kind, Node, str | None]]:
         history = self._history
         start = position(self._graph, tail.lower)
+        if start is Position.START and tail.upper and self._is_newest_first(tail.base):
+            start = Position.MOVING
         if start in (Position.START, Position.MARK) or not history.keeps_thinking(tail):
+            return
+        if tail.lower is None:
+            yield "truncated", tail, None
             return
         kept = history.rewrites.has(tail)
         if start is Position.LAST or self._skips_system(tail, start):
@@ -158,20 +164,34 @@ class Cuts:
             if head.scope is tail.scope and head is not tail and head.upper
             if not ends.isdisjoint(self._downstream(head).outside_calls)
         ]
-        assert tail.lower
         if any(head.upper and _meets(head.upper, tail.lower) for head in heads):
             return
         is_put_back = kept and any(history.lasting.has(state.cell) for state in ends)
+        is_clear = start is not Position.UNKNOWN or is_put_back or self._is_moved_on(tail.lower)
         bound = with_definitions(self._graph, tail.lower)
-        counts_system = any(_SYSTEM_COUNT.search(n.last_name(each)) for each in bound)
-        is_unclear = start is Position.UNKNOWN and (counts_system or not is_put_back)
-        is_bare = all(isinstance(each, (n.Name, n.Attribute)) for each in bound)
-        doubt = _UNCLEAR_START if is_unclear or (counts_system and is_bare) else None
+        if any(_SYSTEM_COUNT.search(n.last_name(each)) for each in bound):
+            is_bare = all(isinstance(each, (n.Name, n.Attribute)) for each in bound)
+            is_clear = start is not Position.UNKNOWN and not is_bare
+        doubt = None if is_clear else _UNCLEAR_START
         keeps_head = heads or self._keeps_first(tail, ends)
         only_system = (
             all(n.integer_of(h.upper) in (1, None) for h in heads) and history.system_messages
         )
         yield ("deleted" if keeps_head and not only_system else "truncated"), tail, doubt
+
+    def _is_newest_first(self, messages: Node) -> bool:
+        """`messages[::-1]` or `list(reversed(messages))`, whose head is the history's tail."""
+        made = unchanged_value(self._graph, messages)
+        made = made.kids[-1] if n.last_name(made) == "list" else made
+        is_turned = isinstance(made, n.Slice) and n.integer_of(made.step) == -1
+        return is_turned or n.last_name(made) == "reversed"
+
+    def _is_moved_on(self, start: Node) -> bool:
+        """`self.start += 20` between two requests."""
+        nodes = ingredients(self._graph, start) if is_own_field(start) else []
+        steps = (node for node in nodes if isinstance(node, n.Augment) and node.operator == "+")
+        is_a_count = any(n.last_name(node) == "len" for node in nodes)
+        return not is_a_count and any(self._context.timing.between(x) is Late.YES for x in steps)
 
     def _keeps_first(self, tail: n.Slice, ends: set[State]) -> bool:
         firsts = (

@@ -6,19 +6,22 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from lint_thinking.domains.context import Context
-from lint_thinking.domains.sequence.ages import depends_on_age
+from lint_thinking.domains.sequence.ages import depends_on_age, takes_pairs
 from lint_thinking.domains.sequence.aliases import through_a_kept_name, through_another_field
 from lint_thinking.domains.sequence.contents import (
     CACHE_MARKERS,
     CONTENT_FIELD,
     is_prose,
+    is_sized,
+    makes_new_text,
     marks_cache,
     says_something_new,
     with_definitions,
 )
+from lint_thinking.domains.sequence.conversions import Conversions
 from lint_thinking.domains.sequence.exemptions import is_stripped_after
 from lint_thinking.domains.sequence.parts import Part, span_of_index
-from lint_thinking.domains.sequence.placeholders import answers_a_call, placeholders
+from lint_thinking.domains.sequence.placeholders import answers_a_call
 from lint_thinking.domains.sequence.rearrangements import rearrangements
 from lint_thinking.domains.sequence.routines import Routines
 from lint_thinking.domains.variation.decisions import is_empty
@@ -71,7 +74,7 @@ class Edits:
         found = [
             *filter(None, (self._judge(write, part) for write, part in writes)),
             *self._rebuilt_by_age(),
-            *self._replaced_by_age(),
+            *Conversions(self._context, self._routines).changes(),
             *through_a_kept_name(self._context, self._alters_content),
             *through_another_field(self._context, self._alters_content),
         ]
@@ -87,18 +90,19 @@ class Edits:
         yield from rearrangements(self._context)
 
     def _pass_of(self, change: Change) -> object:
-        """The outermost `for` loop around a change that does not send, or else its own place."""
+        """The outermost `for` loop around a change that does not send, or else its statement."""
         at, tree = change.at, self._graph.program.tree(change.at.path)
         sends = [site for sites in self._timing.sends.values() for site in sites]
         loops = tree.around(n.For, at) if tree else []
-        return next((loop for loop in loops if not any(site in loop for site in sends)), at)
+        own = tree.node_at(at).statement if tree else at
+        return next((loop for loop in loops if not any(site in loop for site in sends)), own)
 
     def _alters_content(self, write: Write) -> bool:
         graph, value = self._graph, write.value
         if write.action in ("setdefault", "sort", "reverse") or write.key in CACHE_MARKERS:
             return False
-        if isinstance(write.base, n.Bind) and not isinstance(value, (n.List, n.Comprehension)):
-            return False  # `text += more` makes a new string.
+        if makes_new_text(write):
+            return False
         if write.action == "update" and value:
             keys = entries_of(value)
             return not keys or any(map(CONTENT_FIELD.fullmatch, keys))
@@ -147,7 +151,8 @@ class Edits:
         expects_more = (
             part.span == "old" and not part.copy and self._timing.is_resumable(node.scope)
         )
-        if part.span in ("first", "new") or not (expects_more or self._timing.between(node)):
+        is_late = expects_more or self._is_saved(write, part) or self._timing.between(node)
+        if part.span in ("first", "new") or not is_late:
             return None
         if part.copy and not self._is_sent(part.copy):
             return None
@@ -164,7 +169,7 @@ class Edits:
         if not aged and (not kept or self._routines.is_routine(node, part)):
             return None
         shrinks = self._writes_placeholder(write)
-        if not aged and node.scope in self._history.adapter and not (shrinks and _is_sized(node)):
+        if not aged and node.scope in self._history.adapter and not (shrinks and is_sized(node)):
             return None
         if part.depth == 0 and write.key in ("source", "data", "input"):
             return None  # Only a block's are sent.
@@ -186,7 +191,7 @@ class Edits:
         node = write.node
         if part.copy and not (aged and shrinks) and _repairs_pairs(self._graph, node.scope):
             return _REPAIR
-        if aged or (shrinks and _is_sized(node)):
+        if aged or (shrinks and is_sized(node)):
             return None
         if not shrinks and (part.span == "some" or write.base is node):
             return _UNCLEAR_MESSAGE
@@ -195,6 +200,11 @@ class Edits:
         taken_from = part.taken_by.find(n.Attribute) if part.taken_by else []
         holders = (x.base for x in taken_from if self._history.is_lasting(x))
         return _FOR_ONE_REQUEST if any(map(self._context.request_objects.has, holders)) else None
+
+    def _is_saved(self, write: Write, part: Part) -> bool:
+        """A placeholder on the way to or from storage falls between one run and the next."""
+        is_on_the_way = self._history.loads and part.copy and self._history.rewrites.has(part.copy)
+        return bool(is_on_the_way) and self._writes_placeholder(write)
 
     def _is_scratch(self, changed: Node, to_the_last: bool) -> bool:
         """`seen = {}` and `seen.pop(key)`, or `rows = []` and `rows[-1]["text"] += more`"""
@@ -216,7 +226,7 @@ class Edits:
 
     def _is_aged(self, node: Node, part: Part) -> bool:
         loops = self._routines.passes_around(node)
-        tests = [t for t in conditions(node, loops[-1] if loops else None) if not _takes_pairs(t)]
+        tests = [t for t in conditions(node, loops[-1] if loops else None) if not takes_pairs(t)]
         steps = loops[-1].find(n.Augment) if loops and isinstance(loops[-1], n.For) else []
         counters = {n.last_name(step.target) for step in steps if not part.copy}
         # `if removed >= surplus: break` leaves the newest ones as they are.
@@ -274,42 +284,6 @@ class Edits:
             if change := self._judge(write, part._replace(copy=holder)):
                 yield change
 
-    def _replaced_by_age(self) -> Iterator[Change]:
-        """A loop that makes a new list, with a placeholder where an old message or block was."""
-        for edge in (each for each in self._history.list_steps() if each.op is Op.MAP):
-            node = edge.node
-            loops = (
-                [node]
-                if isinstance(node, n.Comprehension)
-                else self._routines.passes_around(node)[-1:]
-            )
-            spans = {
-                s.tag.span
-                for s in self._context.parts.by_cell.get(edge.source, ())
-                if isinstance(s.tag, Part)
-            }
-            for loop in (each for each in loops if self._timing.between(each)):
-                is_kept = (
-                    self._history.rewrites.has(edge.source)
-                    and self._history.rewrites.has(edge.target)
-                ) or edge.target in self._history.rewrites.changed_cells
-                always = spans == {"old"} or (
-                    is_kept and not self._routines.precedes_every_request(loop)
-                )
-                for site, made in placeholders(self._graph, loop):
-                    tests = conditions(site, loop)
-                    aged = (always and _is_sized(made)) or any(
-                        depends_on_age(self._context, t) for t in tests
-                    )
-                    if aged and not is_stripped_after(self._context, site):
-                        what = f"{quoted(made)} takes the place of something that was already sent"
-                        yield Change(
-                            "edited",
-                            site.at,
-                            what,
-                            (note(made, "it is made here"), note(loop, "for each of these")),
-                        )
-
     def _holder(self, copy: Node, part: Part) -> Node | None:
         """The message or list, known to be sent, that a rebuilt part goes into."""
         if self._is_sent(copy):
@@ -326,18 +300,3 @@ def _repairs_pairs(graph: Graph, function: n.Scope) -> bool:
     """It makes up results for calls that have none, which no request can have been sent with."""
     made = filter(answers_a_call, (*function.own(n.Dict), *function.own(n.Call)))
     return any(is_prose(graph, value) for each in made for value in entries_of(each).values())
-
-
-def _takes_pairs(test: Node) -> bool:
-    """`while i < len(messages) - 1:` around `messages[i + 1]` gets to every message."""
-    keys = (index.key for index in test.parent.find(n.Index))
-    return isinstance(test.parent, n.While) and any(
-        isinstance(key, n.Binary) and key.operator == "+" and n.integer_of(key.kids[-1]) == 1
-        for key in keys
-    )
-
-
-def _is_sized(node: Node) -> bool:
-    """Whether it is done to what is large, or an image, as against what is missing or malformed."""
-    tested = (each for test in conditions(node) for each in test.walk())
-    return any(each.label in (">", ">=", "<", "<=", "image", "tool_result") for each in tested)

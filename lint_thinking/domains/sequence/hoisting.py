@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from lint_thinking.domains.context import Context
 from lint_thinking.domains.sequence.contents import CONTENT_FIELD
 from lint_thinking.domains.sequence.parts import Part
-from lint_thinking.domains.sequence.positions import ingredients
+from lint_thinking.domains.sequence.positions import ingredients, runs_backwards
 from lint_thinking.domains.sequence.system_messages import later_system_messages
 from lint_thinking.facts.conversation import Change
 from lint_thinking.flow.cells import Edge, Op, Place
@@ -16,7 +16,7 @@ from lint_thinking.flow.simulation import Simulation
 from lint_thinking.flow.solver import backward
 from lint_thinking.flow.states import EXACT, State
 from lint_thinking.flow.trace import Trace
-from lint_thinking.map.messages import SYSTEM, USER, roles, written_role
+from lint_thinking.map.messages import DEVELOPER, SYSTEM, USER, roles, written_role
 from lint_thinking.map.quoting import note
 from lint_thinking.syntax import nodes as n
 from lint_thinking.syntax.control import Loop, conditions, extent, guards, loops_around
@@ -168,19 +168,19 @@ def _walks_all(context: Context, subject: Node) -> bool:
         filled = [e.target for _, e, _ in steps if e.mutates and isinstance(e.target, Node)]
         filled += [given for each in filled for given in as_given(context.graph, each)]
         cut = cut or any(_leaves_out_system(context, each) for each in filled)
-        if not cut and isinstance(state.tag, Part) and state.tag.span in ("all", "some"):
+        if not cut and isinstance(state.tag, Part) and state.tag.span in ("all", "some", "newest"):
             return True
     return False
 
 
 def _takes_any_system_message(context: Context, use: Node, subject: Node, loop: Loop) -> bool:
     graph, code = context.graph, extent(loop)
-    system, user = Simulation(graph, subject, SYSTEM), Simulation(graph, subject, USER)
-    if system.runs(use, code) is False or not (
-        user.runs(use, code) is False or _asks_a_library(use, code)
-    ):
+    user = Simulation(graph, subject, USER)
+    instructions = (Simulation(graph, subject, each) for each in (SYSTEM, DEVELOPER))
+    system = next((each for each in instructions if each.runs(use, code) is not False), None)
+    if system is None or not (user.runs(use, code) is False or _asks_a_library(use, code)):
         return False
-    if isinstance(code.parent, n.Call) and code.parent.name == "next":
+    if n.last_name(code.parent) == "next" and not runs_backwards(loop):
         return False
     arms = (arm for arm in code.find(n.Arm) if use in arm and user.runs(arm.body, code) is False)
     if any(written_role(made) == "system" for arm in arms for made in arm.find(n.Dict)):

@@ -56,13 +56,19 @@ def _is_placeholder(graph: Graph, made: n.Dict | n.Call) -> bool:
         graph, nodes, 0
     ):
         return False
-    shortens = (_SHORTENS.search(node.name) for node in nodes if isinstance(node, n.Call))
     return any(
         isinstance(v, n.Text)
         or is_prose(graph, v)
         or any(isinstance(each, n.Text) for each in with_definitions(graph, v)[:8])
         for v in words
-    ) or any(shortens)
+    ) or any(shortens(node) for node in nodes if isinstance(node, n.Call))
+
+
+def shortens(node: Node) -> bool:
+    """`text[:200]` or `truncate(text)`, but not `blocks[:-1]`, to which a marked one is added."""
+    if isinstance(node, n.Slice):
+        return node.upper is not None and n.integer_of(node.upper) != -1
+    return isinstance(node, n.Call) and bool(_SHORTENS.search(node.name))
 
 
 def answers_a_call(made: Node) -> bool:

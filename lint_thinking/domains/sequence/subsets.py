@@ -56,7 +56,9 @@ class Subsets:
         keeps_replies = (holds(self._graph, test, loop.target, ASSISTANT) for test in tests)
         if isinstance(node, n.Comprehension) and False in keeps_replies:
             return  # It picks some messages out, and no reply is among them.
-        if aged := [test for test in tests if depends_on_age(self._context, test)]:
+        if self._walks_a_window(loop):
+            yield "truncated", loop.source, None
+        elif aged := [test for test in tests if depends_on_age(self._context, test)]:
             place = (
                 node
                 if isinstance(node, n.Comprehension)
@@ -69,17 +71,29 @@ class Subsets:
                 place,
                 MAY_BE_UNSENT if self._starts_late(loop) else None,
             )
-        elif any(self._hides_by_key(test) for test in tests) or (
-            isinstance(edge.source, n.Slice)
-            and position(self._graph, edge.source.upper) in (Position.LAST, Position.MOVING)
-            and any(self._chooses_sent_messages(test, loop.target) for test in tests)
-        ):
+        elif any(map(self._hides_by_key, tests)) or self._thins_a_head(edge.source, tests, loop):
             yield "deleted", node, None
         elif history.rewrites.has(edge.target, LIST) and isinstance(edge.target, Node):
             chosen = [test for test in tests if self._chooses_sent_messages(test, loop.target)]
             if chosen and not self._starts_late(loop):
-                direct = isinstance(node, n.Comprehension) and not self._always_runs(node)
+                direct = isinstance(node, n.Comprehension) and not self._serves_one_request(node)
                 yield "deleted", node, None if direct else MAY_BE_UNSENT
+
+    def _walks_a_window(self, loop: n.For | n.Clause) -> bool:
+        """`[messages[i] for i in range(len(messages) - 20, len(messages))]`"""
+        header = loop.source
+        bounds = header.positional if isinstance(header, n.Call) and header.name == "range" else []
+        is_listed = isinstance(loop, n.Clause) and len(bounds) == 2
+        sums = unchanged_value(self._graph, bounds[0]).find(n.Binary) if is_listed else []
+        return any(x.operator == "-" and n.last_name(x.kids[0]) == "len" for x in sums)
+
+    def _thins_a_head(self, source: Node, tests: list[Node], loop: n.For | n.Clause) -> bool:
+        """`[m for m in messages[:-4] if isinstance(m["content"], str)]`"""
+        head = unchanged_value(self._graph, source)
+        end = position(self._graph, head.upper) if isinstance(head, n.Slice) else None
+        return end in (Position.LAST, Position.MOVING) and any(
+            _asks_for_text(test) or self._chooses_sent_messages(test, loop.target) for test in tests
+        )
 
     def _starts_late(self, loop: n.For | n.Clause) -> bool:
         """`range(last_reply + 1, len(messages))` walks only a tail, which may be all new."""
@@ -127,7 +141,7 @@ class Subsets:
         states = self._context.parts.by_cell.get(message, ()) if message else ()
         return any(isinstance(s.tag, Part) and s.tag.depth == 0 for s in states)
 
-    def _always_runs(self, node: Node) -> bool:
+    def _serves_one_request(self, node: Node) -> bool:
         """In a function that sends, or for a copy of a request's options."""
         target = node.statement.kids[0]
         holder = target.base if isinstance(target, n.Index) else None
@@ -162,6 +176,11 @@ def _is_about_form(test: n.Compare) -> bool:
     read = read_of(test.left)
     empty = isinstance(test.right, n.Const) and not test.right.value
     return empty or (read is not None and read.key in ("role", "type"))
+
+
+def _asks_for_text(test: Node) -> bool:
+    read = read_of(test.kids[1]) if n.last_name(test) == "isinstance" and test.kids[2:] else None
+    return bool(read and read.key == "content") and n.last_name(test.kids[2]) == "str"
 
 
 def _skips_items(call: Node) -> bool:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from lint_thinking.domains.sequence.contents import marks_cache
-from lint_thinking.flow.cells import Op
+from lint_thinking.flow.cells import Edge, Op, node_of
 from lint_thinking.flow.graph import Graph
 from lint_thinking.syntax import nodes as n
 from lint_thinking.syntax.control import conditions, exits_of, guards, tests_of
@@ -63,6 +63,8 @@ def choices(graph: Graph, node: Node, sends: list[Node]) -> Iterator[Decision]:
         yield Decision(node, [node.test], is_empty(node.body) or is_empty(node.otherwise))
     elif isinstance(node, n.Comprehension):
         yield Decision(node, node.conditions)
+    elif isinstance(node, n.Slice):
+        yield Decision(node, [end for end in node.kids[1:] if not isinstance(end, n.Const)])
     elif isinstance(node, n.Name) and len(bindings := graph.scopes.reaching(node)) > 1:
         values = {value.form if (value := assigned(b)) else b for b in bindings}
         own = (b for b in bindings if isinstance(b, n.Bind) and b.scope is node.scope)
@@ -83,7 +85,24 @@ def choices(graph: Graph, node: Node, sends: list[Node]) -> Iterator[Decision]:
             ]
             users = (*made, *sends)
             tests = deciding(edge.node, [user for user in users if user.scope is node.scope])
-            yield Decision(edge.node.statement, tests, edge.key in ("tools", "system"))
+            withholds = edge.key in ("tools", "system") and not _overwrites(graph, edge)
+            yield Decision(edge.node.statement, tests, withholds)
+
+
+def _overwrites(graph: Graph, write: Edge) -> bool:
+    """Whether the mapping has been given another value under this key, so one is sent anyway."""
+    holder = node_of(write.target)
+    made = graph.scopes.reaching(holder) if isinstance(holder, n.Name) else []
+    uses = (edge.target for each in made for edge in graph.outgoing.get(each, ()))
+    puts = (
+        edge
+        for cell in (*uses, *map(assigned, made))
+        if cell
+        for edge in graph.incoming.get(cell, ())
+    )
+    earlier = (edge for edge in puts if node_of(edge.source).order < write.node.statement.first)
+    is_there = any(edge.op is Op.PUT and edge.key == write.key for edge in earlier)
+    return is_there and not is_empty(node_of(write.source))
 
 
 def _only_marks_cache(graph: Graph, node: Node) -> bool:

@@ -103,15 +103,17 @@ class FieldChanges:
         )
         judged = list(self._changes(field, variation))
         if not stored and (handed := self._as_handed_on(field, variation)):
-            known = {cause.subject for change, cause in judged if not change.doubt}
+            subjects = {cause.subject for change, cause in judged if not change.doubt}
             judged += (
-                each for each in self._changes(field, handed) if each[1].subject not in known
+                each for each in self._changes(field, handed) if each[1].subject not in subjects
             )
         found = list(_at_most_a_few_to_a_line([change for change, _ in judged]))
         found += self._replaced_heads(field, field == "system", found) if field == "system" else []
         siblings = Siblings(self._context, starts, CACHE_MARKERS)
         differences = (*siblings.differences(), *siblings.of_counts(field))
-        found += (self._from_difference(field, each) for each in differences)
+        known = {at for change in found if not change.doubt for at in (change.at, *change.causes)}
+        unknown = (each for each in differences if not each.write or each.write.at not in known)
+        found += (self._from_difference(field, each) for each in unknown)
         yield from found
         if self._history.loads and not stored:
             prompts = self._history.system_messages if field == "system" else []
@@ -172,7 +174,7 @@ class FieldChanges:
         return not is_fresh and not is_kept and self._timing.between(agent.made) is Late.YES
 
     def _from_difference(self, field: Kind, difference: Difference) -> Change:
-        earlier, later, doubt = difference
+        earlier, later, doubt, write = difference
         names = (
             a
             for a in later.site.find(n.Name)
@@ -196,6 +198,9 @@ class FieldChanges:
         if later.is_absent and field == "tools":
             kind = "tools withheld"
             fix = tool_fixes.restoring_fix(self._history, earlier.site, later.site)
+        elif write:
+            what = f"{quoted(write)} changes `{field}` before the history is sent again"
+            return Change(kind, write.at, what, (*related, note(later.site, "the next one")), doubt)
         return Change(kind, later.site.at, what, related, doubt, fix)
 
     @cached_property

@@ -6,7 +6,12 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from lint_thinking.domains.context import Context
-from lint_thinking.domains.sequence.contents import CONTENT_FIELD, marks_cache, with_definitions
+from lint_thinking.domains.sequence.contents import (
+    CONTENT_FIELD,
+    makes_new_text,
+    marks_cache,
+    with_definitions,
+)
 from lint_thinking.domains.sequence.copies import added_to_copies
 from lint_thinking.domains.sequence.edits import message_writes
 from lint_thinking.domains.sequence.positions import Position, position
@@ -54,7 +59,7 @@ def _candidates(context: Context) -> Iterator[Head]:
         value = write.value
         if part.span != "first" or value is None or not CONTENT_FIELD.fullmatch(write.key):
             continue
-        if marks_cache(graph, with_definitions(graph, value)):
+        if makes_new_text(write) or marks_cache(graph, with_definitions(graph, value)):
             continue
         sent = part.copy is None or any(trace.has(part.copy) for trace in history.sent)
         tested = any(

@@ -6,7 +6,13 @@ from collections.abc import Iterator
 
 from lint_thinking.domains.context import Context
 from lint_thinking.domains.variation.reports import shortened, way_in
-from lint_thinking.domains.variation.volatile import CLOCK, INPUT, SERVER, volatile_source
+from lint_thinking.domains.variation.volatile import (
+    CLOCK,
+    DIRECTORY,
+    INPUT,
+    SERVER,
+    volatile_source,
+)
 from lint_thinking.facts.conversation import Change
 from lint_thinking.findings import Location
 from lint_thinking.flow.cells import Edge, Grade, Op, Place, node_of
@@ -48,7 +54,7 @@ def resumed_afresh(
         for state in trace.states
         if isinstance(state.cell, Node)
         and (what := volatile_source(graph, state.cell))
-        and what != INPUT
+        and what not in (INPUT, DIRECTORY)
         if what in (CLOCK, SERVER) or (field == "system" and not state.path)
     ]
     if not sources or any(node.at in reported for _, node, _ in sources):

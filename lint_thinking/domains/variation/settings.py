@@ -59,7 +59,7 @@ class SettingChanges:
                 continue  # It adds one entry to a table of requests or of models.
             if not change.doubt and (cause.is_write or cause.what != "a file"):
                 yield change
-        for earlier, later, doubt in Siblings(self._context, starts, ignored).differences():
+        for earlier, later, doubt, _ in Siblings(self._context, starts, ignored).differences():
             if kind != "thinking" or not (
                 doubt or _is_no_other_setting(earlier.ingredients ^ later.ingredients)
             ):

@@ -12,8 +12,9 @@ from itertools import permutations
 from typing import NamedTuple
 
 from lint_thinking.domains.context import Context
+from lint_thinking.domains.sequence.contents import marks_cache, with_definitions
 from lint_thinking.domains.variation.decisions import is_empty
-from lint_thinking.domains.variation.refreshes import values_of
+from lint_thinking.domains.variation.refreshes import value_written, values_of
 from lint_thinking.flow.cells import Cell, Edge, Op, Path, Place, node_of
 from lint_thinking.flow.graph import Graph
 from lint_thinking.flow.mutations import unchanged_value
@@ -37,8 +38,10 @@ class Value(NamedTuple):
     site: Node
     #: Literals, and the variables and functions that it comes from.
     ingredients: frozenset[object]
-    #: Part of it comes from where it cannot be seen.
-    open: bool
+    #: The parts of it that come from where they cannot be seen.
+    open: frozenset[object]
+    #: The statements of the same function that have changed it in place by then.
+    writes: frozenset[Node]
 
     @property
     def is_absent(self) -> bool:
@@ -49,6 +52,8 @@ class Difference(NamedTuple):
     earlier: Value
     later: Value
     doubt: str | None
+    #: The statement between the two that makes them differ.
+    write: Node | None = None
 
 
 class Siblings:
@@ -158,9 +163,14 @@ class Siblings:
     def _value(self, site: Node, starts: list[State]) -> Value:
         graph, history = self._graph, self._history
         unseen: list[object] = []
+        writes: set[Node] = set()
 
         def step(state: State, edge: Edge, following: State) -> State | None:
             cell, source = state.cell, following.cell
+            if edge.mutates and edge.node.scope is site.scope:
+                if not graph.scopes.flow(site.scope).reaches(edge.node, site):
+                    return None
+                writes.update([edge.node.statement] if self._rewords(state, edge) else [])
             if is_state(cell) or _is_global(cell) or (edge.key in self._ignored and not state.path):
                 return None
             if history.holds(source) or edge.op is Op.PASS:
@@ -189,7 +199,19 @@ class Siblings:
             elif isinstance(cell, (n.Name, n.Attribute, n.Call)) and not graph.incoming.get(cell):
                 is_library = graph.library_names(cell) and not isinstance(cell, n.Call)
                 unseen += [cell] * (not is_empty(cell) and not is_library)
-        return Value(site, frozenset(ingredients), bool(unseen) or not trace.is_complete)
+        unseen += [site] * (not trace.is_complete)
+        return Value(site, frozenset(ingredients), frozenset(unseen), frozenset(writes))
+
+    def _rewords(self, state: State, edge: Edge) -> bool:
+        """Whether a change in place sets the field or adds to it, and is no cache marker."""
+        if (
+            edge.op is not Op.PUT
+            or edge.key in self._ignored
+            or state.path not in ((), (edge.key,))
+        ):
+            return False
+        value = value_written(edge.source)
+        return not marks_cache(self._graph, with_definitions(self._graph, value))
 
     def _always_given(self, parameter: n.Parameter) -> bool:
         links = self._timing.callers(parameter.function)
@@ -197,6 +219,16 @@ class Siblings:
 
     def _compare(self, earlier: Value, later: Value) -> Difference | None:
         timing, first, second = self._timing, earlier.site, later.site
+        if write := self._write_between(earlier, later):
+            return Difference(
+                earlier, later, _ON_ERROR if write.enclosing(n.Handler) else None, write
+            )
+        if first.scope is second.scope and earlier.open == later.open and earlier.open:
+            # What cannot be seen is the same in both, and only the rest can differ.
+            earlier, later = (
+                each._replace(ingredients=each.ingredients | each.open, open=frozenset())
+                for each in (earlier, later)
+            )
         if earlier.ingredients == later.ingredients and earlier.is_absent == later.is_absent:
             return None
         if (
@@ -229,6 +261,18 @@ class Siblings:
         return Difference(
             earlier, later, None if helper or not timing.keeps_reply(second) else _OTHER_USE
         )
+
+    def _write_between(self, earlier: Value, later: Value) -> Node | None:
+        """`ask(**body)`, `body["system"] = other`, and `ask(**body)` with the reply in it."""
+        first, second = earlier.site, later.site
+        late = (each for each in later.writes - earlier.writes if each.order > first.order)
+        write = min(late, key=lambda each: each.order, default=None)
+        is_next = write and first.scope is second.scope and self._timing.follows(first, second)
+        is_other = earlier.ingredients != later.ingredients or earlier.open != later.open
+        is_other = is_other or bool(
+            write and any(x.conditions for x in write.find(n.Comprehension))
+        )
+        return write if is_next and is_other and self._carries_thinking(second) else None
 
     def _are_other_lists(self, *sites: Node) -> bool:
         """A helper that stores the reply serves each caller's own list."""
@@ -277,7 +321,7 @@ class Siblings:
 def _surely_differ(sent: Value, count: Value) -> bool:
     if count.is_absent:
         is_spread = isinstance(sent.site, n.Call) and bool(sent.site.spreads)
-        return bool(sent.ingredients) or (sent.open and not is_spread)
+        return bool(sent.ingredients) or (bool(sent.open) and not is_spread)
     return not (sent.open or count.open) and sent.ingredients != count.ingredients
 
 

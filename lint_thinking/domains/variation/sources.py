@@ -6,24 +6,26 @@ from collections import defaultdict
 from functools import cached_property
 
 from lint_thinking.domains.context import Context
-from lint_thinking.domains.sequence.contents import marks_cache
+from lint_thinking.domains.sequence.contents import is_prose, marks_cache
+from lint_thinking.domains.sequence.copies import added_to_copies
 from lint_thinking.domains.sequence.parts import Part
 from lint_thinking.domains.variation.causes import Cause, use_of
-from lint_thinking.domains.variation.volatile import FILE, volatile_source
+from lint_thinking.domains.variation.volatile import DIRECTORY, FILE, volatile_source
 from lint_thinking.flow.cells import Cell, Edge, Op, Place, node_of
 from lint_thinking.flow.solver import backward
 from lint_thinking.flow.states import EXACT, State
 from lint_thinking.map.history import LIST
-from lint_thinking.map.messages import written_role
+from lint_thinking.map.messages import names_system, roles, written_role
 from lint_thinking.map.once import empty_before
 from lint_thinking.map.timing import Late
 from lint_thinking.syntax import nodes as n
+from lint_thinking.syntax.control import loops_around
 from lint_thinking.syntax.fields import ITEM, read_of, writes_through
 from lint_thinking.syntax.nodes import Node
 from lint_thinking.syntax.scopes import binder
 
 _REPLY, _QUESTION = "an earlier reply", "the user's message"
-_NEWEST = "the newest message"
+_NEWEST, _SIZE = "the newest message", "the size of the history"
 _ONLY_TESTED = "it only decides a test, which may always go the same way"
 _FALLBACK = "it only stands in for a missing value, which another hook may always provide"
 _SETTINGS_FILE = "it is read from a settings file, which may never change"
@@ -41,6 +43,14 @@ class ChangingSources:
             return Cause(node, "what the history holds", state, (node.scope, "scan"))
         if use.tested and isinstance(node, n.Parameter) and (given := self._odd_flag(node)):
             return Cause(given, f"`{node.name}` is set for one request", state, node, True)
+        if (
+            use.tested
+            and (what := self._stage_asked(node))
+            and (use.withholds or self._words(node))
+        ):
+            return Cause(node, what, state, (node.scope, what))
+        if use.withholds and self._history.foreign and _asks_for_no_tool(node):
+            return Cause(node, "a `tool_choice` of none", state, node)
         if (node, state.path[:1]) in self._progress:
             return Cause(node, f"the run's `{state.path[0]}`", state, (node, state.path[0]))
         if not isinstance(node, (n.Call, n.Index, n.Bind, n.Parameter)):
@@ -56,7 +66,7 @@ class ChangingSources:
             what is None
             or (is_container and (what == _REPLY or not isinstance(node, n.Call)))
             or (what == _REPLY and use.itself)
-            or (what == _QUESTION and state.path)
+            or (what == _QUESTION and state.path and not self._is_searched(node, state))
             or (what == _NEWEST and use.tested and not self._is_own_choice(node))
         ):
             return None
@@ -71,6 +81,35 @@ class ChangingSources:
         if what == FILE and state.path[:1] not in ((), (ITEM,)) and not use.whole:
             doubt = doubt or _SETTINGS_FILE
         return Cause(node, what, state, (node.scope, what), doubt=doubt)
+
+    def _stage_asked(self, test: Node) -> str | None:
+        """A test of how far the conversation has come. Adapters make many that change nothing."""
+        history = self._history
+        if isinstance(test, n.Not) and history.stores and history.is_lasting(test.value):
+            is_whole = isinstance(test.parent, (n.Arm, n.IfExp))
+            begins = any(map(history.is_lasting, test.parent.kids[-1].walk()))
+            return "whether the history is empty" if is_whole and not begins else None
+        if not history.foreign or not isinstance(test, (n.Call, n.Compare)):
+            return None
+        code = test.walk()
+        if n.last_name(test) == "any" and isinstance(scan := test.kids[-1], n.Comprehension):
+            is_asked = history.holds(scan.clauses[0].source) and not any(map(names_system, code))
+            return "what the history holds" if is_asked else None
+        is_prefill = any(node.label == "assistant" for node in code)
+        is_asked = isinstance(test, n.Compare) and any(map(self.is_newest, test.find(n.Index)))
+        return _NEWEST if is_asked and not is_prefill else None
+
+    def _words(self, test: Node) -> bool:
+        """Whether the code under a test puts words of the program's own into a variable."""
+        choice = test.enclosing(n.IfExp) or test.statement
+        made = (x for x in choice.walk() if is_prose(self._graph, x) and x not in test)
+        return any(isinstance(x.statement, (n.Assign, n.Augment)) for x in made)
+
+    def _is_searched(self, text: Node, state: State) -> bool:
+        """`"today" in question` has the edges of a look for a key."""
+        tests = (word.parent for word in self._graph.program.named(n.Const, state.path[0]))
+        is_sought = any(isinstance(x, n.Compare) and x.operator.endswith("in") for x in tests)
+        return use_of(state).tested and is_sought and not self._graph.classes_of(text)
 
     def _is_own_choice(self, node: Node) -> bool:
         """An adapter looks at the newest message for cache markers and prefills."""
@@ -107,8 +146,10 @@ class ChangingSources:
         if isinstance(node, n.Index) and n.integer_of(node.key) == -1:
             return history.is_lasting(node.base)
         parts = [state.tag for state in taken if isinstance(state.tag, Part)]
-        return bool(parts) and all(
-            part.span == "newest" and isinstance(part.taken_by, (n.For, n.Clause)) for part in parts
+        searches = [part.taken_by for part in parts if part.span == "newest"]
+        return len(searches) == len(parts) > 0 and all(
+            isinstance(loop, (n.For, n.Clause)) and not any(map(names_system, loop.walk()))
+            for loop in searches
         )
 
     def _describe(self, node: Node) -> str | None:
@@ -121,6 +162,8 @@ class ChangingSources:
             return None
         if node in history.keys or (isinstance(node, n.Bind) and history.lasting.has(node)):
             return None  # It chooses the conversation.
+        if isinstance(node, n.Bind) and self._sums_sizes(node):
+            return _SIZE
         if isinstance(node, n.Bind) and self._counts_rounds(node):
             return f"the loop variable `{node.name}`"
         return _QUESTION if node in self._questions else None
@@ -133,11 +176,14 @@ class ChangingSources:
         measured, test = call.argument(0), call.parent
         if call.name == "sum" and self._counts_turns(measured):
             return "a count of what the history holds"
+        if call.name == "len" and n.last_name(measured) in ("dumps", "str") and measured:
+            return _SIZE if any(map(history.holds, measured.kids[1:2])) else None
         if call.name != "len" or not isinstance(measured, (n.Name, n.Attribute)):
-            return volatile_source(self._graph, call)
+            what = volatile_source(self._graph, call)
+            return what if what != DIRECTORY or self._changes_directory else None
         if isinstance(test, n.Compare) and n.integer_of(test.right) in (0, 1):
             is_first = (test.operator, n.integer_of(test.right)) == ("==", 1)
-            if not is_first or call.scope in history.adapter:
+            if not is_first or (call.scope in history.adapter and type(test.parent) is not n.IfExp):
                 return None
         if (
             (loop := call.enclosing(n.While))
@@ -156,6 +202,17 @@ class ChangingSources:
         source = items.clauses[0].source
         is_sent = any(trace.has(source, LIST) for trace in self._history.sent)
         return self._history.holds(source) or is_sent or self._history.way.has(source)
+
+    def _sums_sizes(self, total: n.Bind) -> bool:
+        """`for message in messages: total += len(message.text)`"""
+        loops = loops_around(total) if isinstance(total.parent, n.Augment) else []
+        is_whole = any(isinstance(x, n.For) and self._history.holds(x.source) for x in loops[-1:])
+        return is_whole and bool(total.parent.named(n.Call, "len"))
+
+    @cached_property
+    def _changes_directory(self) -> bool:
+        moves = self._graph.program.named(n.Call, "chdir")
+        return any(self._timing.between(call) is Late.YES for call in moves)
 
     def _grows_each_round(self, measured: Node) -> bool:
         """A local list that is made before a sending loop, and added to in it."""
@@ -184,7 +241,11 @@ class ChangingSources:
     @cached_property
     def _questions(self) -> set[Node]:
         """The variables of the sending functions that hold what the user said."""
-        turns = (node for node in self._history.origins.nodes() if written_role(node) == "user")
+        history = self._history
+        turns = [node for node in history.origins.nodes() if written_role(node) == "user"]
+        if history.foreign:  # `[*history, question]`, which the caller stores afterwards.
+            added = (turn for turn, _, in_front in added_to_copies(history) if not in_front)
+            turns += (turn for turn in added if roles(self._graph, turn) == {"user"})
         texts = (("content",), ("content", ITEM, "text"))
         starts = [State(turn, path) for turn in turns for path in texts]
         found = set()
@@ -199,3 +260,9 @@ def _as_it_is(state: State, edge: Edge, following: State) -> State | None:
     shared = isinstance(following.cell, Place) and following.cell.is_shared
     deeper = len(following.path) > len(state.path)
     return None if shared or deeper or edge.op is Op.PASS else following
+
+
+def _asks_for_no_tool(test: Node) -> bool:
+    """`tool_choice == "none"`, which is how a caller asks for a last answer."""
+    is_none = isinstance(test, n.Compare) and n.string_of(test.right) == "none"
+    return is_none and any(node.label == "tool_choice" for node in test.walk())

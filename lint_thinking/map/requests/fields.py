@@ -44,6 +44,8 @@ _OBJECTS = frozenset(
 )
 #: Asked for even when no literal names them, since an unknown mapping may supply them.
 _REQUIRED = {"thinking": ("type", "budget_tokens", "display")}
+#: With some types of thinking these are refused, whatever their value.
+_WRONG_BY_KEY = ("thinking.budget_tokens",)
 #: These lead all over the program, and only what is written near the call tells anything.
 _FUEL = {
     "tools": FUEL_FOR_A_LIST,
@@ -126,7 +128,8 @@ class RequestFields:
                 if path in _OBJECTS
                 else []
             )
-            return value, shapes.plain(ev, value), keys
+            plain = shapes.plain(ev, value)
+            return value, changed(plain, _as_given) if path in _WRONG_BY_KEY else plain, keys
 
         def given_up() -> tuple[Value, Value, list[str]]:
             if path not in _FUEL:  # What hides one field mostly hides the others too.
@@ -224,3 +227,8 @@ class RequestFields:
 def _is_unset_option(outcome: Outcome) -> bool:
     """A None from elsewhere is a default, which users replace when they switch the feature on."""
     return outcome.value is None and not (outcome.site and isinstance(outcome.site.kids[-1], Const))
+
+
+def _as_given(outcome: Outcome) -> Outcome:
+    is_written = outcome.value is Marker.UNKNOWN and outcome.site is not None
+    return outcome._replace(value=Marker.GIVEN) if is_written else outcome

@@ -1,0 +1,133 @@
+"""A reply's blocks that are picked, or copied with other members."""
+
+from tests.rules.programs import each, in_tool_loop, mismatches
+
+PROGRAMS = {
+    "filter-reply-in-place": """
+        def solve(task):
+            history = [user(task)]
+            while True:
+                res = requests.post(
+                    API,
+                    headers=HEADERS,
+                    json={"model": MODEL, "max_tokens": 99, "messages": history, "tools": TOOLS},
+                ).json()
+                res["content"] = [  # expect: THK202
+                    b for b in res.get("content", []) if b["type"] in ("text", "tool_use")
+                ]
+                history.append({"role": "assistant", "content": res["content"]})
+                if res["stop_reason"] != "tool_use":
+                    return res
+                history.append(
+                    user(
+                        [
+                            {"type": "tool_result", "tool_use_id": b["id"], "content": "ok"}
+                            for b in res["content"]
+                            if b["type"] == "tool_use"
+                        ]
+                    )
+                )
+    """,
+    "filter-reply-attr": """
+        def solve(task):
+            history = [user(task)]
+            while True:
+                res = ask(history, tools=TOOLS)
+                res.content = [  # expect: THK202
+                    b for b in res.content if b.type in ("text", "tool_use")
+                ]
+                history.append({"role": "assistant", "content": res.content})
+                if res.stop_reason != "tool_use":
+                    return res
+                history.append(results(res))
+    """,
+    "drop-signature-key": in_tool_loop("""
+        def convert(blocks):
+            return [
+                {k: v for k, v in b.model_dump().items() if k != "signature"}  # expect: THK203
+                for b in blocks
+            ]
+    """),
+    "allowed-keys": in_tool_loop("""
+        KEYS = ("type", "text", "thinking", "data", "id", "name", "input")
+
+        def convert(blocks):
+            return [
+                {k: v for k, v in b.model_dump().items() if k in KEYS}  # expect: THK203
+                for b in blocks
+            ]
+    """),
+    "allowed-keys-good": in_tool_loop("""
+        KEYS = ("type", "text", "thinking", "signature", "data", "id", "name", "input")
+
+        def convert(blocks):
+            return [{k: v for k, v in b.model_dump().items() if k in KEYS} for b in blocks]
+    """),
+    "last-block-only": in_tool_loop("""
+        def convert(blocks):
+            return [blocks[-1]]  # expect: THK202
+    """),
+    "skip-first-block": in_tool_loop("""
+        def convert(blocks):
+            return blocks[1:] if blocks[0].type == "thinking" else blocks  # expect: THK202
+    """),
+    "hasattr-filter": in_tool_loop("""
+        def convert(blocks):
+            return [  # expect: THK202
+                b for b in blocks if hasattr(b, "text") or hasattr(b, "input")
+            ]
+    """),
+    "redact-all-strings": in_tool_loop(r"""
+        import re
+
+        def convert(blocks):
+            out = []
+            for b in blocks:
+                d = b.model_dump()
+                for key in ("text", "thinking"):
+                    if key in d:
+                        d[key] = re.sub(r"sk-\w+", "***", d[key])  # expect: THK205
+                out.append(d)
+            return out
+    """),
+    "spread-edit-thinking": in_tool_loop("""
+        def convert(blocks):
+            dumped = [b.model_dump() for b in blocks]
+            return [
+                {**b, "thinking": b["thinking"][:100]}  # expect: THK205
+                if b["type"] == "thinking"
+                else b
+                for b in dumped
+            ]
+    """),
+    "spread-blank-thinking": in_tool_loop("""
+        def convert(blocks):
+            return [
+                b.model_copy(update={"thinking": "..."})  # expect: THK205
+                if b.type == "thinking"
+                else b
+                for b in blocks
+            ]
+    """),
+    "spread-blank-signature": in_tool_loop("""
+        def convert(blocks):
+            return [
+                {**b.model_dump(), "signature": ""} if b.type == "thinking" else b  # expect: THK203
+                for b in blocks
+            ]
+    """),
+    "include-fields": in_tool_loop("""
+        def convert(blocks):
+            return [
+                b.model_dump(  # expect: THK203
+                    include={"type", "text", "thinking", "id", "name", "input"}
+                )
+                for b in blocks
+            ]
+    """),
+}
+
+
+@each(PROGRAMS)
+def test_the_marked_faults_and_no_others_are_reported(source):
+    assert mismatches(source) == []

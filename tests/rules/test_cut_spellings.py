@@ -1,0 +1,102 @@
+"""Less usual ways to write a cut."""
+
+from tests.rules.programs import each, in_chat, mismatches
+
+PROGRAMS = {
+    "reversed-head": in_chat("""
+        def prepare(history):
+            return history[::-1][:20][::-1]  # expect: THK106
+    """),
+    "reversed-list-head": in_chat("""
+        def prepare(history):
+            newest = list(reversed(history))[:20]  # expect: THK106
+            return list(reversed(newest))
+    """),
+    "deque-copy": in_chat("""
+        def prepare(history):
+            return list(deque(history, maxlen=20))  # expect: THK106
+    """),
+    "range-index-copy": in_chat("""
+        def prepare(history):
+            return [
+                history[i] for i in range(max(0, len(history) - 20), len(history))  # expect: THK106
+            ]
+    """),
+    "drop-old-tool-rounds": in_chat("""
+        def prepare(history):
+            old, new = history[:-4], history[-4:]
+            return [m for m in old if isinstance(m["content"], str)] + new  # expect: THK105
+    """),
+    "summary-then-keep": """
+        class C:
+            def __init__(self):
+                self.h, self.summary, self.start = [], "", 0
+
+            def say(self, t):
+                self.h.append(user(t))
+                if len(self.h) - self.start > 40:
+                    self.start += 20
+                self.h.append(assistant(ask(self.h[self.start :])))  # expect: THK106
+    """,
+    "load-capped": r"""
+        def load():
+            msgs = [json.loads(l) for l in Path("c.jsonl").read_text().splitlines()]
+            return msgs[-400:]  # expect: THK106
+
+        def main():
+            history = load()
+            for line in sys.stdin:
+                history.append(user(line))
+                history.append(assistant(ask(history)))
+                Path("c.jsonl").write_text("\n".join(json.dumps(m) for m in history))
+    """,
+    "save-capped": """
+        def main():
+            history = json.loads(Path("c.json").read_text())
+            history.append(user(sys.argv[1]))
+            history.append(assistant(ask(history)))
+            Path("c.json").write_text(json.dumps(history[-50:]))  # expect: THK106
+    """,
+    "undo-good": """
+        class C:
+            def __init__(self):
+                self.h = []
+
+            def say(self, t):
+                self.h.append(user(t))
+                try:
+                    self.h.append(assistant(ask(self.h)))
+                except Exception:
+                    self.h.pop()
+
+            def undo(self):
+                self.h = self.h[:-2]
+
+            def rewind(self, n):
+                del self.h[n:]
+
+            def retry(self):
+                while self.h and self.h[-1]["role"] != "user":
+                    self.h.pop()
+    """,
+    "cmd-edit-and-rewind-good": """
+        class C:
+            def __init__(self):
+                self.h = []
+
+            def run(self):
+                for line in sys.stdin:
+                    if line.startswith("/edit"):
+                        _, i, text = line.split(" ", 2)
+                        self.h[int(i)]["content"] = text
+                        del self.h[int(i) + 1 :]
+                    else:
+                        self.h.append(user(line))
+                    self.h.append(assistant(ask(self.h)))
+    """,
+}
+
+
+@each(PROGRAMS)
+def test_the_marked_faults_and_no_others_are_reported(source):
+    assert mismatches(source) == []

@@ -1,0 +1,186 @@
+"""A second request in one function, which resends the first one's reply."""
+
+from tests.rules.programs import each, mismatches
+
+PROGRAMS = {
+    "followup-kwargs-system": r"""
+        def complete(messages, system):
+            kwargs = {"model": MODEL, "max_tokens": 1024, "messages": messages, "system": system}
+            resp = client.messages.create(**kwargs)
+            if resp.stop_reason == "max_tokens":
+                messages.append({"role": "assistant", "content": resp.content})
+                messages.append(user("Again, briefly."))
+                kwargs["system"] = f"{system}\nBe brief."  # expect: THK101
+                resp = client.messages.create(**kwargs)
+            return text_of(resp)
+    """,
+    "followup-kwargs-newlist": r"""
+        def complete(prompt, system):
+            messages = [user(prompt)]
+            kwargs = {"model": MODEL, "max_tokens": 1024, "messages": messages, "system": system}
+            resp = client.messages.create(**kwargs)
+            if resp.stop_reason == "max_tokens":
+                kwargs["system"] = system + "\nBe brief."  # expect: THK101
+                kwargs["messages"] = messages + [
+                    {"role": "assistant", "content": resp.content},
+                    user("Again"),
+                ]
+                resp = client.messages.create(**kwargs)
+            return text_of(resp)
+    """,
+    "followup-kwargs-tools": """
+        def complete(body):
+            result = client.messages.create(**body)
+            if result.stop_reason == "end_turn" and body.get("tools"):
+                body["messages"].append({"role": "assistant", "content": result.content})
+                body["messages"].append(user("Submit it."))
+                body["tools"] = [t for t in body["tools"] if t["name"] == "write"]  # expect: THK102
+                result = client.messages.create(**body)
+            return text_of(result)
+
+        def run(q):
+            return complete(
+                {"model": MODEL, "max_tokens": 1024, "messages": [user(q)], "tools": TOOLS}
+            )
+    """,
+    "followup-kwargs-pop-tools": """
+        def complete(q):
+            body = {"model": MODEL, "max_tokens": 1024, "messages": [user(q)], "tools": TOOLS}
+            result = client.messages.create(**body)
+            if result.stop_reason == "tool_use":
+                body["messages"] += [assistant(result), results(result)]
+                body.pop("tools")  # expect: THK103
+                result = client.messages.create(**body)
+            return text_of(result)
+    """,
+    "followup-spread-override": """
+        def complete(q, system):
+            body = {"model": MODEL, "max_tokens": 1024, "messages": [user(q)], "system": system}
+            result = client.messages.create(**body)
+            if not text_of(result):
+                turns = [*body["messages"], assistant(result), user("Say something.")]
+                result = client.messages.create(  # expect: THK101
+                    **{**body, "messages": turns, "system": system + " Always answer."}
+                )
+            return text_of(result)
+    """,
+    "followup-dict-override": """
+        def complete(q, system):
+            body = {
+                "model": MODEL,
+                "max_tokens": 1024,
+                "messages": [user(q)],
+                "system": system,
+                "tools": TOOLS,
+            }
+            result = client.messages.create(**body)
+            if result.stop_reason == "tool_use":
+                again = dict(
+                    body,
+                    messages=body["messages"] + [assistant(result), results(result)],
+                    tools=[SEARCH],
+                )
+                result = client.messages.create(**again)  # expect: THK102
+            return text_of(result)
+    """,
+    "followup-direct": """
+        def complete(q, system):
+            messages = [user(q)]
+            first = client.messages.create(
+                model=MODEL, max_tokens=1024, messages=messages, system=system
+            )
+            second = client.messages.create(  # expect: THK101
+                model=MODEL,
+                max_tokens=1024,
+                system=system + " Check it.",
+                messages=messages
+                + [{"role": "assistant", "content": first.content}, user("Sure?")],
+            )
+            return text_of(second)
+    """,
+    "followup-http": """
+        def complete(q, system):
+            payload = {"model": MODEL, "max_tokens": 1024, "messages": [user(q)], "system": system}
+            data = requests.post(API, headers=HEADERS, json=payload).json()
+            if data["stop_reason"] == "max_tokens":
+                payload["messages"].append({"role": "assistant", "content": data["content"]})
+                payload["messages"].append(user("Go on."))
+                payload["system"] += " Finish now."  # expect: THK101
+                data = requests.post(API, headers=HEADERS, json=payload).json()
+            return data
+    """,
+    "followup-update": """
+        def complete(q, system):
+            payload = {"model": MODEL, "max_tokens": 1024, "messages": [user(q)], "system": system}
+            r = client.messages.create(**payload)
+            payload.update(  # expect: THK101
+                system="You are a critic.", messages=[user(q), assistant(r), user("Review it.")]
+            )
+            return text_of(client.messages.create(**payload))
+    """,
+    "followup-self-helper": """
+        class P:
+            def _send(self, payload):
+                return requests.post(API, headers=HEADERS, json=payload).json()
+
+            def complete(self, messages, system):
+                payload = {
+                    "model": MODEL,
+                    "max_tokens": 1024,
+                    "messages": list(messages),
+                    "system": system,
+                }
+                data = self._send(payload)
+                if data["stop_reason"] == "pause_turn":
+                    payload["messages"].append({"role": "assistant", "content": data["content"]})
+                    payload["system"] = system + " Wrap up."  # expect: THK101
+                    data = self._send(payload)
+                return data
+    """,
+    "followup-loop-kwargs": """
+        def complete(messages, system):
+            kwargs = {
+                "model": MODEL,
+                "max_tokens": 1024,
+                "messages": list(messages),
+                "system": system,
+            }
+            r = client.messages.create(**kwargs)
+            while r.stop_reason == "pause_turn":
+                kwargs["messages"].append(assistant(r))
+                kwargs["system"] = system + " Wrap up."  # expect: THK101
+                r = client.messages.create(**kwargs)
+            return text_of(r)
+    """,
+    "followup-same-good": """
+        def complete(q, system):
+            body = {
+                "model": MODEL,
+                "max_tokens": 1024,
+                "messages": [user(q)],
+                "system": system,
+                "tools": TOOLS,
+            }
+            result = client.messages.create(**body)
+            if result.stop_reason == "tool_use":
+                body["messages"] += [assistant(result), results(result)]
+                body["tool_choice"] = {"type": "none"}
+                body["max_tokens"] = 2048
+                result = client.messages.create(**body)
+            return text_of(result)
+    """,
+    "retry-other-system-good": """
+        def complete(q, system):
+            body = {"model": MODEL, "max_tokens": 1024, "messages": [user(q)], "system": system}
+            result = client.messages.create(**body)
+            if result.stop_reason == "max_tokens":
+                body["system"] = system + " Be brief."
+                result = client.messages.create(**body)
+            return text_of(result)
+    """,
+}
+
+
+@each(PROGRAMS)
+def test_the_marked_faults_and_no_others_are_reported(source):
+    assert mismatches(source) == []

@@ -1,0 +1,25 @@
+"""A budget whose size is not known."""
+
+from tests.rules.programs import each, mismatches
+
+PROGRAMS = {
+    "nested-thinking-key": """
+        def go(q, n):
+            body = {"model": MODEL, "max_tokens": n, "messages": [user(q)]}
+            body["thinking"] = {"type": "adaptive"}
+            body["thinking"]["budget_tokens"] = max(1024, n // 2)  # expect: THK303
+            return client.messages.create(**body)
+    """,
+    "unknown-budget-enabled-good": """
+        def go(q, n):
+            thinking = {"type": "enabled", "budget_tokens": n // 2}
+            return client.messages.create(
+                model="claude-haiku-4-5", max_tokens=n, thinking=thinking, messages=[user(q)]
+            )
+    """,
+}
+
+
+@each(PROGRAMS)
+def test_the_marked_faults_and_no_others_are_reported(source):
+    assert mismatches(source) == []
