@@ -81,7 +81,7 @@ PROGRAMS = {
                 assistant(
                     ask(
                         history,
-                        system=f"Free memory: {psutil.virtual_memory().available}",  # expect: THK101
+                        system=f"Memory: {psutil.virtual_memory().available}",  # expect: THK101
                     )
                 )
             )

@@ -10,11 +10,13 @@ from lint_thinking.domains.blocks.round_trip import RoundTrip
 from lint_thinking.domains.blocks.switches import (
     home_of,
     is_kept_whole_too,
+    is_only_a_copy,
     is_whole,
     key_read,
     origins_of,
     outermost,
     read_as,
+    reader_of,
     thinking_kept,
 )
 from lint_thinking.domains.blocks.type_tests import line_to_change, telling_test
@@ -78,6 +80,8 @@ def _judged(trip: RoundTrip, switch: TypeSwitch) -> Filter | None:
     blocks = [] if place in switch.code else [note(switch.subject, "the blocks")]
     words = switch.code.find(n.Const) if REDACTED not in keeps else []
     named = [word for word in words if word.value == REDACTED and word not in place]
+    within = home_of(switch) if rebuilds else switch.code
+    within = reader_of(switch.subject) if read_as(switch) == "content_block" else within
     return Filter(
         place.at,
         frozenset(keeps & offered),
@@ -86,7 +90,7 @@ def _judged(trip: RoundTrip, switch: TypeSwitch) -> Filter | None:
         replayed,
         emptiness.at if emptiness else None,
         widening(trip, switch, place) if is_partial else None,
-        (home_of(switch) if rebuilds or read_as(switch) == "content_block" else switch.code).at,
+        within.at,
         rebuilds and (not origins or bool(trip.graph.classes_of(switch.subject))),
         (*blocks, *(note(word, "they are passed over here") for word in named)),
     )
@@ -119,7 +123,7 @@ def _is_rebuilt_for_replay(
     thoughts.append(Thought(block.thinking, block.signature))
     turn.raw = reply.content  # With this, the thoughts may be only for show.
     """
-    if is_kept_whole_too(trip, switch, origins, REDACTED):
+    if is_kept_whole_too(trip, switch, origins, REDACTED) or is_only_a_copy(trip, switch):
         return None
     if origins or receivers:
         return True

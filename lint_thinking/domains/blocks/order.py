@@ -7,7 +7,13 @@ from itertools import islice
 
 from lint_thinking.domains.blocks.buckets import bucket_of, has_only_buckets, may_send_verbatim
 from lint_thinking.domains.blocks.round_trip import RoundTrip
-from lint_thinking.domains.blocks.switches import is_kept_whole_too, origins_of, outermost
+from lint_thinking.domains.blocks.switches import (
+    is_kept_whole_too,
+    is_only_a_copy,
+    origins_of,
+    outermost,
+    thinking_kept,
+)
 from lint_thinking.facts.replies import Handling
 from lint_thinking.flow.cells import Path
 from lint_thinking.flow.mutations import mutations
@@ -105,7 +111,7 @@ def _lists_made(scope: n.Scope) -> list[Node]:
 
 def _one_only(trip: RoundTrip, switch: TypeSwitch) -> Handling | None:
     """A loop that keeps one thinking block or signature, however many the reply has."""
-    uses, origins = switch.keeping(THINKING), origins_of(trip, switch)
+    uses, origins = thinking_kept(trip, switch), origins_of(trip, switch)
     if not uses or not origins or not switch.source or not trip.holding(switch.source, CONTENT):
         return None
     code = switch.code
@@ -118,7 +124,7 @@ def _one_only(trip: RoundTrip, switch: TypeSwitch) -> Handling | None:
     if not any(use.member or trip.receivers(use.node) for use in uses):
         return None
     others = [s for s in trip.switches.all if s is not switch and s.subject.scope is code.scope]
-    if any(s.keeping(THINKING) for s in others):
+    if any(s.keeping(THINKING) for s in others) or is_only_a_copy(trip, switch):
         return None
     if any(use.member for use in uses) and is_kept_whole_too(trip, switch, origins):
         return None

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 from lint_thinking.domains.blocks.built import COPIED, Built
 from lint_thinking.domains.blocks.round_trip import RoundTrip
+from lint_thinking.domains.blocks.switches import origins_of, outermost
 from lint_thinking.facts.replies import Handling, HandlingKind
 from lint_thinking.facts.request import Request
 from lint_thinking.flow.constants import literals
@@ -42,6 +43,7 @@ def altered(trip: RoundTrip) -> Iterator[Handling]:
             yield Handling("unsigned", block.node.at, what, trip.requests(calls))
         elif edit := _edit_of(trip, text):
             yield alteration("rearranged", edit, trip.requests(calls))
+    yield from _stored_unsigned(trip)
     blocks = (s.cell for s in trip.carrying(THINKING).states if s.tag == BLOCK and not s.path)
     for node in blocks:
         if isinstance(node, n.Name):
@@ -49,6 +51,16 @@ def altered(trip: RoundTrip) -> Iterator[Handling]:
     for block in trip.built:
         if block.kind == COPIED and ANY not in block.members and trip.receivers(block.node):
             yield from _copied_by_type(trip, block)
+
+
+def _stored_unsigned(trip: RoundTrip) -> Iterator[Handling]:
+    """The project's own block is made from the text alone, so its converter has no signature."""
+    for switch in outermost(trip) if not trip.only_sends_unsigned else ():
+        origins = origins_of(trip, switch)
+        texts = (use.node for use in switch.uses(THINKING) if origins and use.member == THINKING)
+        for block in (each for text in texts for each in trip.sent_unsigned(text) if not each.wire):
+            what = "a thinking block is rebuilt with no signature"
+            yield Handling("unsigned", block.node.at, what, trip.requests(origins))
 
 
 def alteration(kind: HandlingKind, node: Node, requests: tuple[Request, ...]) -> Handling:

@@ -58,6 +58,7 @@ class RoundTrip:
         self._sites_in = cache(self._calls_from)
         self._kinds_sent: set[tuple[ApiCall, str]] = set()
         self._carrying: dict[str, Trace] = {}
+        self._unsigned: dict[Node, list[Built]] = {}
         self._origins: dict[tuple[Node, tuple[str, ...]], list[ApiCall]] = {}
 
     def requests(self, calls: Iterable[ApiCall]) -> tuple[Request, ...]:
@@ -214,6 +215,34 @@ class RoundTrip:
         """Whether anything in the project sends thinking back."""
         signed = any(b.kind == THINKING and b.wire and b.signature for b in self.built)
         return signed or self.gets_to(self.replies.signature)
+
+    def sent_unsigned(self, text: Node) -> list[Built]:
+        """The blocks that a reply's thinking text goes back in, where no signature is ever read."""
+        if not self._builds_without_signatures or self.is_foreign(text):
+            return []
+        if text not in self._unsigned:
+            trace = self.replies.follow(None, [State(text, (), TAKEN)], by_value=False)
+            made = (b for b in self.built if b.kind == THINKING and not b.signature)
+            kept = (b for b in made if not b.wire or self.receivers(b.node))
+            self._unsigned[text] = [b for b in kept if any(map(trace.has, b.members.values()))]
+        return self._unsigned[text]
+
+    @cached_property
+    def _sent_thinking(self) -> list[Built]:
+        """The thinking blocks that are written for a request, unless a stream's are signed."""
+        made = (b for b in self.built if b.kind == THINKING and b.wire and self.receivers(b.node))
+        return [] if self.graph.program.spells("signature_delta") else list(made)
+
+    @cached_property
+    def _builds_without_signatures(self) -> bool:
+        signed = self.replies.signature
+        is_read = any(state.tag == SIGNATURE for state in signed.reached) or self.gets_to(signed)
+        return bool(self._sent_thinking) and not is_read
+
+    @property
+    def only_sends_unsigned(self) -> bool:
+        sent = self._sent_thinking
+        return bool(sent) and not any(block.signature or ANY in block.members for block in sent)
 
     # From a reply
 

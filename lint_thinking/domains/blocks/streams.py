@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from lint_thinking.domains.blocks.round_trip import RoundTrip
+from lint_thinking.domains.blocks.switches import reader_of
 from lint_thinking.domains.blocks.type_tests import telling_test
 from lint_thinking.facts.replies import Filter, Handling
 from lint_thinking.flow.samples import Sample
@@ -148,8 +149,8 @@ def _without_redacted(trip: RoundTrip, read: Node) -> Iterator[Filter]:
     place = next((x for x in (*tests, *words) if x and x.scope is read.scope), read)
     requests = trip.requests(calls_read_at(trip, read))
     keeps, drops = frozenset({THINKING, EMPTY}), frozenset({REDACTED})
-    related = (note(read, "signatures are read here"),) if place is not read else ()
-    yield Filter(place.at, keeps, drops, requests, within=read.scope.at, related=related)
+    related = (note(read, "thinking is read here"),) if place is not read else ()
+    yield Filter(place.at, keeps, drops, requests, within=reader_of(read).at, related=related)
 
 
 def _one_signature(trip: RoundTrip, read: Node) -> Iterator[Handling]:
@@ -233,7 +234,7 @@ def _is_read(node: Node) -> bool:
     return not (emptied or is_target(node) or isinstance(node.parent, n.Delete))
 
 
-def _never_signed(trip: RoundTrip, tree: Tree) -> Iterator[Handling]:
+def _never_signed(trip: RoundTrip, tree: Tree) -> Iterator[Filter | Handling]:
     """Thinking deltas are added to a block that is sent back, and signature deltas are not."""
     reads = [read for read in delta_reads(trip, tree, THINKING) if _goes_back(trip, read)]
     for read in {each.scope: each for each in reversed(reads)}.values():
@@ -244,6 +245,7 @@ def _never_signed(trip: RoundTrip, tree: Tree) -> Iterator[Handling]:
             what = "thinking is gathered from a stream whose `signature_delta` events are ignored"
             requests = trip.requests(calls_read_at(trip, read))
             yield Handling("unsigned", (tests[-1] if tests else read).at, what, requests)
+            yield from _without_redacted(trip, read) if trip.sent_unsigned(read) else ()
 
 
 def _goes_back(trip: RoundTrip, read: Node) -> bool:
@@ -251,7 +253,5 @@ def _goes_back(trip: RoundTrip, read: Node) -> bool:
     target = read_of(read.statement.kids[0])
     if target and target.key == THINKING and writes_through(target.base):
         return bool(trip.changes_reach(target.base, THINKING))
-    sent = [b for b in trip.built if b.kind == THINKING and b.wire and trip.receivers(b.node)]
-    is_unsigned = bool(sent) and not any(block.signature or ANY in block.members for block in sent)
-    is_alone = not trip.graph.program.spells("signature_delta") and not trip.is_foreign(read)
-    return is_unsigned and is_alone and bool(read.scope.own(n.Yield)) and _is_used(trip, read)
+    is_handed_on = trip.only_sends_unsigned and read.scope.own(n.Yield) and _is_used(trip, read)
+    return bool(trip.sent_unsigned(read) or (is_handed_on and not trip.is_foreign(read)))

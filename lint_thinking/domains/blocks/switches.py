@@ -11,6 +11,7 @@ from lint_thinking.map.replies import BLOCK, CONTENT, REPLY, SIGNATURE, start_of
 from lint_thinking.map.routes import ApiCall
 from lint_thinking.map.type_switches import BlockUse, TypeSwitch
 from lint_thinking.syntax import nodes as n
+from lint_thinking.syntax.control import loops_around
 from lint_thinking.syntax.fields import ITEM, read_of
 from lint_thinking.syntax.nodes import Node
 from lint_thinking.syntax.scopes import assigned
@@ -63,7 +64,33 @@ def thinking_kept(trip: RoundTrip, switch: TypeSwitch) -> list[BlockUse]:
     codes = {switch.code, *(use.node.scope for use in uses if use.node is not use.top)}
     origins = origins_of(trip, switch)
     made = (b.node for b in trip.built_in(codes, THINKING) if trip.destinations(b.node, origins))
-    return [BlockUse(b, THINKING, u.top, u.certain) for b in made for u in uses if u.node in b]
+    here = [BlockUse(b, THINKING, u.top, u.certain) for b in made for u in uses if u.node in b]
+    texts = (use for use in uses if origins and use.member == THINKING)
+    return here or [use for use in texts if trip.sent_unsigned(use.node)]
+
+
+def is_only_a_copy(trip: RoundTrip, switch: TypeSwitch) -> bool:
+    """Whether the code that hands it a reply also has another loop keep both kinds of thinking."""
+
+    def users(each: TypeSwitch) -> set[Node]:
+        return {home_of(each), *(link.site.scope for link in trip.graph.callers(home_of(each)))}
+
+    origins = set(origins_of(trip, switch))
+    others = (each for each in trip.switches.all if each.code is not switch.code)
+    return any(
+        other.keeping(THINKING)
+        and other.keeping(REDACTED)
+        and not origins.isdisjoint(origins_of(trip, other))
+        and home_of(other) is not home_of(switch)
+        and users(switch) - {home_of(switch)} <= users(other)
+        and not users(switch).isdisjoint(users(other))
+        for other in others
+    )
+
+
+def reader_of(node: Node) -> Node:
+    """The loop over a stream's events, or else the function that is handed one."""
+    return next((loop for loop in loops_around(node)[::-1] if isinstance(loop, n.For)), node.scope)
 
 
 def is_kept_whole_too(

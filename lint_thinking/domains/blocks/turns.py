@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from lint_thinking.domains.blocks.built import members_of
 from lint_thinking.domains.blocks.round_trip import RoundTrip
-from lint_thinking.domains.blocks.switches import origins_of, outermost, thinking_kept
+from lint_thinking.domains.blocks.switches import origins_of, outermost, read_as, thinking_kept
 from lint_thinking.facts.replies import Handling
 from lint_thinking.flow.cells import node_of
 from lint_thinking.flow.library import FUNCTIONS
@@ -32,7 +32,7 @@ from lint_thinking.map.routes.call import AGENT
 from lint_thinking.map.type_switches import LOGGING, TypeSwitch
 from lint_thinking.syntax import nodes as n
 from lint_thinking.syntax.control import conditions
-from lint_thinking.syntax.fields import ANY, ITEM, called, entries_of, is_target, read_of
+from lint_thinking.syntax.fields import ANY, ITEM, MUTATORS, called, entries_of, is_target, read_of
 from lint_thinking.syntax.nodes import Node
 
 #: Only ever silences: any other field that gives a turn its blocks may hold them as they came.
@@ -70,6 +70,9 @@ def without_thinking(trip: RoundTrip) -> Iterator[Handling]:
         related += tuple(
             note(x, "the reply is read here") for x in _readers(trip, calls, first.node)
         )
+        related += tuple(
+            note(x, "the call is sent back here") for x in _writers(trip, calls, first.node)
+        )
         at = first.node.parent if isinstance(first.node.parent, n.Comprehension) else first.node
         causes = tuple(place.at for place in places.values())
         yield Handling(
@@ -85,6 +88,12 @@ def _readers(trip: RoundTrip, calls: list[ApiCall], turn: Node) -> list[Node]:
         if turn not in switch.code and switch.keeping(TOOL_USE) and not thinking_kept(trip, switch)
         if not set(calls).isdisjoint(origins_of(trip, switch))
     ][:3]
+
+
+def _writers(trip: RoundTrip, calls: list[ApiCall], turn: Node) -> list[Node]:
+    """Code elsewhere that writes tool calls for these requests, and has to write thinking too."""
+    made = (b.node for b in trip.built if b.kind == TOOL_USE and b.node.scope is not turn.scope)
+    return [node for node in made if not set(calls).isdisjoint(trip.receivers(node))][:3]
 
 
 def _is_same_fault(first: _Rebuilding, other: _Rebuilding) -> bool:
@@ -148,11 +157,13 @@ def _parsed(trip: RoundTrip) -> Iterator[_Rebuilding]:
     """With no converter in sight: calls are answered, and thinking gets no further than this."""
     words = trip.graph.program.named(n.Const, "tool_result")
     made = (word.parent.parent for word in words if isinstance(word.parent, (n.Pair, n.Keyword)))
-    if trip.replays or not any("tool_use_id" in entries_of(result) for result in made):
-        return
-    for switch in outermost(trip):
+    is_answered = any("tool_use_id" in entries_of(result) for result in made)
+    for switch in outermost(trip) if not trip.replays else ():
         ids = [use.top for use in switch.keeping(TOOL_USE) if use.member == "id"]
-        origins = origins_of(trip, switch) if ids and switch.keeping(TEXT) else []
+        is_streamed = read_as(switch) == "content_block"
+        origins = origins_of(trip, switch) if ids and (is_streamed or switch.keeping(TEXT)) else []
+        if not is_answered and not (is_streamed and _sends_turns_of_others(trip, origins)):
+            continue
         kept = (
             s for s in trip.replies.of(origins).signature.states if s.path or s.tag == SIGNATURE
         )
@@ -160,6 +171,12 @@ def _parsed(trip: RoundTrip) -> Iterator[_Rebuilding]:
             continue
         if not _is_handed_out(trip, origins):
             yield _Rebuilding(ids[0], origins, origins)
+
+
+def _sends_turns_of_others(trip: RoundTrip, calls: list[ApiCall]) -> bool:
+    """A plugin's `messages` are made by its host, which answers the calls that it is told of."""
+    choices = (each for r in trip.requests(calls) for each in r.choices("messages"))
+    return not any(turn.role for choice in choices for turn in choice.turns[:1])
 
 
 def _made_without(trip: RoundTrip) -> Iterator[_Rebuilding]:
@@ -196,7 +213,7 @@ def _is_handed_out(trip: RoundTrip, calls: list[ApiCall]) -> bool:
         if isinstance(node, Node) and state.tag != RAW:
             call = lookups.handed_to(node)
             if call and not trip.graph.callees(call) and not field_read(trip.graph, call):
-                if call.name not in FUNCTIONS and call.name not in LOGGING:
+                if not any(call.name in known for known in (FUNCTIONS, LOGGING, MUTATORS)):
                     return True
             elif isinstance(node.parent, (n.Return, n.Yield)) and not trip.graph.callers(
                 node.scope

@@ -57,7 +57,7 @@ class SettingChanges:
                 continue
             if cause.is_write and cause.state.path[:1] == (ANY,) and cause.state.path[1:]:
                 continue  # It adds one entry to a table of requests or of models.
-            if not change.doubt and (cause.is_write or cause.what != "a file"):
+            if cause.is_write or cause.what != "a file":
                 yield change
         for earlier, later, doubt, _ in Siblings(self._context, starts, ignored).differences():
             if kind != "thinking" or not (
