@@ -43,6 +43,13 @@ class Annotations:
         coding = [call for call in calls if call.name in _JSON]
         self._json = {*self._same(coding, True), *self._same(coding, False)}
 
+    def scalars(self) -> Iterator[Cell]:
+        """Not a `content: str`, which is often given a list of blocks."""
+        for cell, types in self.written.items():
+            is_scalar = all(kind is False and not path for kind, path in types)
+            if is_scalar and getattr(cell, "name", "") != "content":
+                yield cell
+
     def _same(self, cells: Iterable[Cell], forwards: bool) -> set[Cell]:
         """The variables that text passes through. As JSON, it holds more than its type says."""
         found, work = set(cells), list(cells)

@@ -12,11 +12,13 @@ from lint_thinking.flow.calls import Calls
 from lint_thinking.flow.cells import Grade, Op, Token
 from lint_thinking.flow.graph import Graph
 from lint_thinking.flow.linking import Access, Linker
+from lint_thinking.flow.mutability import Mutability
 from lint_thinking.flow.program import Program
+from lint_thinking.flow.scalars import scalar_cells
 from lint_thinking.flow.tokens import MOST_OBJECTS, Propagation
 from lint_thinking.flow.wiring import Wiring
 from lint_thinking.syntax import nodes as n
-from lint_thinking.syntax.fields import called
+from lint_thinking.syntax.fields import ANY, called
 from lint_thinking.syntax.nodes import Node
 from lint_thinking.syntax.scopes import binder
 
@@ -76,7 +78,12 @@ def build_graph(
     flow.discard_pending()  # The last edges carry values, but link no more calls.
     extend(flow)
     graph.sort_links()
+    graph.scalars = scalar_cells(graph, annotations.scalars())
+    edges = (edge for edges in graph.incoming.values() for edge in edges if edge.mutates)
+    wiring.written += ((e.target, e.key if e.op is Op.PUT else ANY) for e in edges)
+    graph.may_change = Mutability(graph.incoming, wiring.written, graph.scalars).may_change
     flow.finish()
+    wiring.written.clear()
     wiring.accesses.clear()
     linker.finish()
     return graph

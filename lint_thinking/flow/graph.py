@@ -32,6 +32,10 @@ class Graph:
         self.over_budget: list[Node] = []
         #: The files with a cell that could hold more objects than were kept track of.
         self.crowded: set[str] = set()
+        #: The cells whose values cannot be changed in place.
+        self.scalars: Container[Cell] = ()
+        #: Whether the value at a path in a cell can be changed in place, there or further on.
+        self.may_change: Callable[[Cell, Path], bool] = lambda *_: True
         self.annotated: Container[Cell] = ()
         #: Whether annotations let a cell hold, at a path, an object with one of some members.
         self.allows: Callable[[Cell, Path, frozenset[str]], bool] = lambda *_: True
@@ -93,6 +97,12 @@ class Graph:
 
     def callers(self, function: Node) -> Sequence[Link]:
         return self._callers.get(function, ()) if isinstance(function, Function) else ()
+
+    def is_callbacks_result(self, edge: Edge) -> bool:
+        """`Tool.from_function(search)` is only guessed to give what `search` returns."""
+        is_return = edge.crossing < 0 and edge.grade is Grade.GUESSED
+        links = self.callees(edge.node) if is_return else ()
+        return any(link.deferred and self.result(link.function) is edge.source for link in links)
 
     def tokens(self, cell: Cell, grade: Grade = Grade.GUESSED) -> list[Token]:
         if not (held := self.held.get(cell)):

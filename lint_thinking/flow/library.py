@@ -80,6 +80,12 @@ BUILTIN_METHODS |= {
     "cancel",
 }
 TEXT_METHODS = frozenset(dir(str)) - METHODS.keys()
+#: They give text, a number or a flag.
+SCALAR_FUNCTIONS = frozenset({"str", "int", "float", "bool", "len", "repr", "round", "isinstance"})
+SCALAR_METHODS = frozenset(
+    {"join", "format", "strip", "lstrip", "rstrip", "lower", "upper", "startswith", "endswith"}
+    | {"read_text", "strftime", "isoformat"}
+)
 #: Functions whose keywords become the fields of their result, as those of any class do.
 KEYWORD_BUILDERS = frozenset(
     {"dict", "replace", "evolve", "_replace", "model_construct", "override"}

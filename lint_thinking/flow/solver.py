@@ -18,7 +18,7 @@ from lint_thinking.flow.states import MOST_STEPS, READ, Rules, State
 from lint_thinking.flow.trace import Arrival, Trace, Visit
 from lint_thinking.flow.worklist import Worklist
 from lint_thinking.syntax.fields import ANY, ITEM
-from lint_thinking.syntax.nodes import Const, Node, Text
+from lint_thinking.syntax.nodes import Node
 
 # Most of a run is spent here, and looking a member up in its enum is slow.
 _SAME, _COPY, _PUT, _GET, _CLONE, _PASS = Op.SAME, Op.COPY, Op.PUT, Op.GET, Op.CLONE, Op.PASS
@@ -171,7 +171,7 @@ class _Solver:
             if edge.mutates or op not in _ALIASING or (op in (_PUT, _COPY) and not depth):
                 continue
             new = path if op is _SAME else self._carried(edge, path, _GET)
-            if new is not None and not isinstance(edge.source, (Const, Text)):
+            if new is not None and edge.source not in self._graph.scalars:
                 deeper = depth + len(new) - len(path)
                 found.append((edge.source, new, deeper, edge, -edge.crossing))
         return found
@@ -179,6 +179,7 @@ class _Solver:
     def _backward(self, state: State) -> list[_Transition]:
         cell, path, _, depth = state
         found: list[_Transition] = []
+        may_change = self._graph.may_change
         if depth <= 0:
             wants_changes = depth == 0
             for edge in self._graph.incoming.get(cell, ()):
@@ -187,7 +188,7 @@ class _Solver:
                     if new is not None:
                         found.append((edge.source, new, READ, edge, -edge.crossing))
         if depth == READ:
-            if (path or self._rules.inside) and not isinstance(cell, (Const, Text)):
+            if (path or self._rules.inside) and may_change(cell, path):
                 found.append((cell, path, 0, None, 0))
             return found
         # `add(tools); send(tools)`: any alias may be where the object is changed.
@@ -196,7 +197,7 @@ class _Solver:
             if edge.mutates or op not in _ALIASING:
                 continue
             new = path if op is _SAME else self._carried(edge, path, _PUT)
-            if new is not None and (new or self._rules.inside):
+            if new is not None and (new or self._rules.inside) and may_change(edge.target, new):
                 least = (depth or 1) if op is _COPY else depth + (op is _PUT) - (op is _GET)
                 if least <= len(new):
                     found.append((edge.target, new, max(least, 0), edge, edge.crossing))

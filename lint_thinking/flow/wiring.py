@@ -35,6 +35,8 @@ class Wiring:
         self._graph, self._connect = flow.graph, flow.connect
         #: Attribute reads and stores, whose edges depend on what their base turns out to be.
         self.accesses: list[Access] = []
+        #: The objects that are changed in place, and under which key.
+        self.written: list[tuple[Cell, str]] = []
         self._handlers: dict[type, Callable[[Any], None]] = {
             n.Name: self._name, n.Bind: self._bind, n.Attribute: self._attribute,
             n.Index: self._index, n.Slice: self._slice, n.Call: self._call,
@@ -155,6 +157,7 @@ class Wiring:
 
     def _writes(self, base: Node) -> None:
         for write in writes_through(base):
+            self.written.append((base, ANY if write.action == "clear" else write.key))
             if write.value:
                 self._write(write, write.value)
 

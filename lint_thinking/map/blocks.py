@@ -40,8 +40,6 @@ _OWN_CLASSES = {
 UNREDACTED = {"redacted": False, "is_redacted": False}
 #: The names of fields that hold a turn's thinking beside its text.
 THINKING_FIELD = re.compile(r"_?(\w+_)?(thinking|reasoning|thought)s?(_blocks|_details|_items)?")
-#: A field under such a name may hold the turn as it came, which then goes back instead.
-VERBATIM_FIELD = re.compile(r"(?i)raw|native|verbatim|original|ordered|provider_(content|blocks)")
 
 _THIS_VENDOR = re.compile("(?i)anthropic|claude|bedrock")
 _OTHER_VENDOR = re.compile(

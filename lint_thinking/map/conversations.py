@@ -43,6 +43,7 @@ from lint_thinking.syntax.nodes import (
     Call,
     For,
     Index,
+    List,
     Name,
     Node,
     Parameter,
@@ -268,6 +269,9 @@ def _continued(store: Edge) -> Iterator[State]:
     made = node_of(store.target)
     parts = (made.parent if isinstance(made.parent, Binary) else made).kids[0]
     if not isinstance(parts, Star) and not isinstance(made.parent, Binary):
+        lists = (each for each in made.scope.own(List) if each.order < made.first and each.kids)
+        if parts is not store.source:  # Both lists are written out, and begin alike.
+            yield from (State(each, LIST) for each in lists if each.kids[0].form == parts.form)
         return
     old, path = parts.value if isinstance(parts, Star) else parts, LIST
     if isinstance(old, Index) and (key := string_of(old.key)):

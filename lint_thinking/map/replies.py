@@ -223,7 +223,7 @@ class Replies:
 
 def start_of(call: ApiCall) -> State:
     tag = {"http": RAW, "invoke_model": RAW, "litellm": COMPLETION}.get(call.route, REPLY)
-    return State(call.site, (), tag)
+    return State(call.reply, (), tag)
 
 
 def _part(tag: str, edge: Edge, key: str) -> str | None:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from functools import cache
 from typing import NamedTuple
 
 from lint_thinking.flow.graph import Graph
@@ -14,7 +13,6 @@ from lint_thinking.map.blocks import (
     THINKING,
     THINKING_FIELD,
     TOOL_USE,
-    VERBATIM_FIELD,
 )
 from lint_thinking.map.type_switches import TypeSwitch, is_removed
 from lint_thinking.syntax import nodes as n
@@ -66,7 +64,7 @@ def field_removals(graph: Graph) -> Iterator[ThinkingFilter]:
     """`message.pop("thinking_blocks")`, `message.thinking = None`, `replace(m, thinking=[])`"""
     for tree in graph.program.trees:
         for word in (*tree.all(n.Const), *tree.all(n.Attribute), *tree.all(n.Keyword)):
-            if not isinstance(key := word.label, str) or not _holds_thinking(key):
+            if not isinstance(key := word.label, str) or not THINKING_FIELD.fullmatch(key):
                 continue
             access = word if isinstance(word, n.Attribute) else word.parent
             if isinstance(word, n.Keyword):
@@ -78,11 +76,6 @@ def field_removals(graph: Graph) -> Iterator[ThinkingFilter]:
                 gone = write.action in ("pop", "delete") or _is_nothing(write.value)
                 if gone and write.key == key and write.action != "setdefault":
                     yield ThinkingFilter(write.node, base)
-
-
-@cache
-def _holds_thinking(field: str) -> bool:
-    return bool(THINKING_FIELD.fullmatch(field) or VERBATIM_FIELD.fullmatch(field))
 
 
 def _is_nothing(node: Node | None) -> bool:

@@ -227,6 +227,31 @@ PROGRAMS = {
                     system += m["content"]
             return {"system": system, "messages": [m for m in messages if m["role"] != "system"]}
     """),
+    "streamlit-selectbox": """
+        import streamlit as st
+
+        persona = st.sidebar.selectbox("Persona", ["a", "b"])
+        if "m" not in st.session_state:
+            st.session_state.m = []
+        if q := st.chat_input():
+            st.session_state.m.append(user(q))
+            st.session_state.m.append(
+                assistant(ask(st.session_state.m, system=f"You are {persona}"))  # expect: THK101
+            )
+    """,
+    "env-good": """
+        history = []
+        for line in sys.stdin:
+            history.append(user(line))
+            history.append(
+                assistant(
+                    ask(
+                        history,
+                        system=f"You run on {sys.platform} as {os.environ.get('USER')} in {Path.cwd()}",
+                    )
+                )
+            )
+    """,
 }
 
 

@@ -125,6 +125,78 @@ PROGRAMS = {
                 for b in blocks
             ]
     """),
+    "litellm-exclude-thinking": """
+        history = [user("x")]
+        while True:
+            m = (
+                litellm.completion(
+                    model="anthropic/claude-opus-5-5",
+                    messages=history,
+                    tools=TOOLS,
+                )
+                .choices[0]
+                .message
+            )
+            history.append(
+                m.model_dump(exclude={"thinking_blocks", "reasoning_content"})  # expect: THK202
+            )
+            for c in m.tool_calls:
+                history.append(
+                    {"role": "tool", "tool_call_id": c.id, "content": "ok"}
+                )
+    """,
+    "litellm-include-keys": """
+        history = [user("x")]
+        while True:
+            m = (
+                litellm.completion(
+                    model="anthropic/claude-opus-5-5", messages=history, tools=TOOLS
+                )
+                .choices[0]
+                .message
+            )
+            history.append(
+                {  # expect: THK202
+                    k: v
+                    for k, v in m.model_dump().items()
+                    if k in ("role", "content", "tool_calls")
+                }
+            )
+            for c in m.tool_calls:
+                history.append({"role": "tool", "tool_call_id": c.id, "content": "ok"})
+    """,
+    "litellm-pop-thinking": """
+        history = [user("x")]
+        while True:
+            m = (
+                litellm.completion(model="anthropic/claude-opus-5-5", messages=history, tools=TOOLS)
+                .choices[0]
+                .message.model_dump()
+            )
+            m.pop("thinking_blocks", None)  # expect: THK202
+            history.append(m)
+            for c in m["tool_calls"]:
+                history.append({"role": "tool", "tool_call_id": c["id"], "content": "ok"})
+    """,
+    "litellm-first-thinking": """
+        history = [user("x")]
+        while True:
+            m = (
+                litellm.completion(model="anthropic/claude-opus-5-5", messages=history, tools=TOOLS)
+                .choices[0]
+                .message
+            )
+            history.append(
+                {
+                    "role": "assistant",
+                    "content": m.content,
+                    "tool_calls": m.tool_calls,
+                    "thinking_blocks": m.thinking_blocks[:1],  # expect: THK205
+                }
+            )
+            for c in m.tool_calls:
+                history.append({"role": "tool", "tool_call_id": c.id, "content": "ok"})
+    """,
 }
 
 

@@ -49,6 +49,18 @@ PROGRAMS = {
             assert b.type == "text"
             return b.text
     """,
+    "first-block-batch": """
+        b = client.messages.batches.create(
+            requests=[
+                {
+                    "custom_id": "a",
+                    "params": {"model": MODEL, "max_tokens": 9, "messages": [user("x")]},
+                }
+            ]
+        )
+        for r in client.messages.batches.results(b.id):
+            print(r.result.message.content[0].text)  # expect: THK207
+    """,
 }
 
 

@@ -178,6 +178,119 @@ PROGRAMS = {
                 result = client.messages.create(**body)
             return text_of(result)
     """,
+    "written-out-followup-no-tools": """
+        def run(q):
+            r = ask([user(q)], tools=TOOLS)
+            return ask([user(q), assistant(r), results(r)])  # expect: THK103
+    """,
+    "written-out-followup-system": """
+        def run(q):
+            r = client.messages.create(
+                model=MODEL,
+                max_tokens=9,
+                system="A helper.",
+                messages=[{"role": "user", "content": q}],
+            )
+            return client.messages.create(  # expect: THK101
+                model=MODEL,
+                max_tokens=9,
+                system="A critic.",
+                messages=[
+                    {"role": "user", "content": q},
+                    {"role": "assistant", "content": r.content},
+                    {"role": "user", "content": "Check"},
+                ],
+            )
+    """,
+    "written-out-followup-good": """
+        def run(q):
+            r = client.messages.create(
+                model=MODEL, max_tokens=9, tools=TOOLS, messages=[{"role": "user", "content": q}]
+            )
+            return client.messages.create(
+                model=MODEL,
+                max_tokens=9,
+                tools=TOOLS,
+                messages=[
+                    {"role": "user", "content": q},
+                    {"role": "assistant", "content": r.content},
+                    results(r),
+                ],
+            )
+    """,
+    "followup-helper-gates": """
+        def run(q):
+            messages = [user(q)]
+            r = ask(messages, tools=TOOLS)
+            return ask(messages + [assistant(r), results(r)])  # expect: THK103
+    """,
+    "followup-recursion": """
+        def run(messages, depth=0):
+            r = ask(messages, tools=TOOLS if depth < 5 else [])  # expect: THK103
+            if r.stop_reason != "tool_use":
+                return r
+            return run(messages + [assistant(r), results(r)], depth + 1)
+
+        run([user("x")])
+    """,
+    "followup-recursion-system": """
+        def run(messages, system):  # expect: THK101
+            r = ask(messages, system=system)
+            if text_of(r):
+                return r
+            return run(messages + [assistant(r), user("Again")], system + " Do answer.")
+
+        run([user("x")], "You help.")
+    """,
+    "followup-recursion-good": """
+        def run(messages, system):
+            r = ask(messages, system=system)
+            if text_of(r):
+                return r
+            return run(messages + [assistant(r), user("Again")], system)
+
+        run([user("x")], "You help.")
+    """,
+    "followup-effort": """
+        def run(q):
+            kwargs = {
+                "model": MODEL,
+                "max_tokens": 9,
+                "messages": [user(q)],
+                "output_config": {"effort": "low"},
+            }
+            r = client.messages.create(**kwargs)
+            kwargs["messages"] += [assistant(r), user("Harder.")]
+            kwargs["output_config"] = {"effort": "max"}  # expect: THK403
+            return client.messages.create(**kwargs)
+    """,
+    "followup-tools-append": """
+        def run(q):
+            tools, messages = [SEARCH], [user(q)]
+            r = ask(messages, tools=tools)
+            messages += [assistant(r), results(r)]
+            tools.append(WRITE)  # expect: THK102
+            return ask(messages, tools=tools)
+    """,
+    "followup-rebind-system": """
+        def run(q, system):
+            messages = [user(q)]
+            r = ask(messages, system=system)
+            messages += [assistant(r), user("More")]
+            system += " Be brief."  # expect: THK101
+            return ask(messages, system=system)
+    """,
+    "recursion-new-conversation-good": """
+        def run(task, depth=0):
+            messages = [user(task)]
+            while True:
+                r = ask(messages, tools=TOOLS if depth < 2 else [SEARCH])
+                messages += [assistant(r), results(r)]
+                if "delegate" in text_of(r):
+                    run(text_of(r), depth + 1)
+
+        run("x")
+    """,
 }
 
 

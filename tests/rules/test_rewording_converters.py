@@ -138,31 +138,6 @@ PROGRAMS = {
                 out.append({"role": m["role"], "content": content})
             return {"messages": out}
     """),
-    "shrink-then-drop-raw-good": """
-        def shrink(body):
-            recent = set([i for i, m in enumerate(body) if m["role"] == "user"][-4:])
-            out = []
-            for i, m in enumerate(body):
-                if m["role"] == "user" and i not in recent:
-                    m = dict(m)
-                    m["content"] = m["content"][:300]
-                out.append(m)
-            return out
-
-        def without_raw(m):
-            m = dict(m)
-            m.pop("raw", None)
-            return m
-
-        history = []
-        for line in sys.stdin:
-            history.append(user(line))
-            if line == "/compact":
-                shorter = shrink(history)
-                history[:] = [without_raw(m) for m in shorter]
-            r = ask([{"role": m["role"], "content": m.get("raw") or m["content"]} for m in history])
-            history.append({"role": "assistant", "content": text_of(r), "raw": r.content})
-    """,
     "save-slim": """
         def slim(m):
             if m["role"] == "user" and isinstance(m["content"], list):
@@ -182,6 +157,48 @@ PROGRAMS = {
                     break
                 history.append(results(r))
             Path("c.json").write_text(json.dumps([slim(m) for m in history]))
+    """,
+    "orphan-repair-good": in_adapter("""
+        def build(messages):
+            out = []
+            for i, m in enumerate(messages):
+                out.append(m)
+                if (
+                    m["role"] == "assistant"
+                    and i < len(messages) - 1
+                    and messages[i + 1]["role"] == "assistant"
+                ):
+                    out.append(user("(continue)"))
+            return {"messages": out}
+    """),
+    "stored-stamp-good": in_adapter("""
+        def build(messages):
+            return {
+                "messages": [
+                    {
+                        "role": m["role"],
+                        "content": f"[{m['at']}] {m['content']}"
+                        if m["role"] == "user"
+                        else m["content"],
+                    }
+                    for m in messages
+                ]
+            }
+    """),
+    "display-truncate-good": """
+        class C:
+            def __init__(self):
+                self.h = []
+
+            def say(self, t):
+                self.h.append(user(t))
+                self.h.append(assistant(ask(self.h)))
+
+            def preview(self):
+                return [
+                    {**m, "content": str(m["content"])[:80]} if i < len(self.h) - 2 else m
+                    for i, m in enumerate(self.h)
+                ]
     """,
 }
 

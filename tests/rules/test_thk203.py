@@ -1,4 +1,4 @@
-from tests.rules.programs import each, flagged, in_adapter, in_stream_loop, in_tool_loop
+from tests.rules.programs import each, flagged, in_adapter, in_stream_loop, in_tool_loop, project
 from tests.support import codes
 
 FAULTY = {
@@ -136,4 +136,5 @@ def test_a_stream_that_hands_on_no_signature_is_a_fault_beside_the_converter():
             block = {"type": "thinking", "thinking": "".join(thoughts(messages))}
             messages += [{"role": "assistant", "content": [block]}, user("Go on")]
     """
-    assert [line.split()[0] for line, _ in flagged(source)] == ["if", "block"]
+    assert [line.split()[0] for line, _ in flagged(source)] == ["if", "yield", "block"]
+    assert codes(project(source)) == ["THK201", "THK203", "THK203"]

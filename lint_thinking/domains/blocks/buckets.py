@@ -12,13 +12,15 @@ import re
 
 from lint_thinking.domains.blocks.round_trip import RoundTrip
 from lint_thinking.domains.blocks.switches import is_kept_whole_too, origins_of, outermost
-from lint_thinking.map.blocks import THINKING, THINKING_FIELD, TOOL_USE, VERBATIM_FIELD, own_kind
+from lint_thinking.map.blocks import THINKING, THINKING_FIELD, TOOL_USE, own_kind
 from lint_thinking.syntax import nodes as n
 from lint_thinking.syntax.control import extent, loops_around
 from lint_thinking.syntax.fields import read_of
 from lint_thinking.syntax.nodes import Node
 
 _CALLS_FIELD = re.compile(r"_?(tool_|function_)?(calls|uses?)(_blocks)?")
+#: A field under such a name may hold the turn as it came, which then goes back instead.
+_VERBATIM_FIELD = re.compile(r"(?i)raw|native|verbatim|original|ordered|provider_(content|blocks)")
 
 
 def has_only_buckets(trip: RoundTrip) -> bool:
@@ -31,7 +33,7 @@ def has_only_buckets(trip: RoundTrip) -> bool:
 
 def may_send_verbatim(function: n.Scope) -> bool:
     reads = (read_of(node) for node in function.body.walk())
-    return any(read and VERBATIM_FIELD.search(read.key) for read in reads)
+    return any(read and _VERBATIM_FIELD.search(read.key) for read in reads)
 
 
 def bucket_of(trip: RoundTrip, added: Node, is_list: bool) -> str | None:

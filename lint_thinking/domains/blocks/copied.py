@@ -13,6 +13,7 @@ from lint_thinking.domains.blocks.round_trip import RoundTrip
 from lint_thinking.facts.replies import Handling, HandlingKind
 from lint_thinking.flow.cells import Op
 from lint_thinking.flow.constants import literals
+from lint_thinking.flow.graph import Graph
 from lint_thinking.flow.simulation import Simulation
 from lint_thinking.map.blocks import THINKING
 from lint_thinking.map.replies import BLOCK, SIGNATURE
@@ -34,25 +35,22 @@ def altered_copies(trip: RoundTrip) -> Iterator[Handling]:
 
 
 def _fault_of(trip: RoundTrip, copy: Node) -> HandlingKind | None:
-    if isinstance(copy, n.Comprehension):
-        kept = {key: _keeps_key(trip, copy, key) for key in (THINKING, SIGNATURE)}
-        return "unsigned" if kept[SIGNATURE] is False and kept[THINKING] is not False else None
     given = entries_of(copy)
-    if n.last_name(copy) == "model_dump":
-        only, without = (
-            literals(trip.graph, given[key], members=True) if key in given else None
-            for key in ("include", "exclude")
-        )
-        is_lost = SIGNATURE in (without or ()) or (
-            only and THINKING in only and SIGNATURE not in only
-        )
-        return "unsigned" if is_lost else None
     if isinstance(given.get(SIGNATURE), n.Const):
+        return "unsigned"
+    if leaves_out(trip.graph, copy, SIGNATURE) and not leaves_out(trip.graph, copy, THINKING):
         return "unsigned"
     text = given.get(THINKING)
     return "rearranged" if text and (rewrites(text) or n.string_of(text)) else None
 
 
-def _keeps_key(trip: RoundTrip, copy: n.Comprehension, key: str) -> bool | None:
-    pair = copy.element
-    return Simulation(trip.graph, pair.key, key).runs(pair) if isinstance(pair, n.Pair) else None
+def leaves_out(graph: Graph, copy: Node, key: str) -> bool:
+    """Whether a dict comprehension or a `model_dump` surely does not take a key over."""
+    if isinstance(copy, n.Comprehension) and isinstance(pair := copy.element, n.Pair):
+        return Simulation(graph, pair.key, key).runs(pair) is False
+    given = entries_of(copy) if n.last_name(copy) == "model_dump" else {}
+    only, without = (
+        literals(graph, given[each], members=True) if each in given else None
+        for each in ("include", "exclude")
+    )
+    return key in (without or ()) or bool(only and key not in only)

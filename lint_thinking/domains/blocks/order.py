@@ -37,7 +37,7 @@ _REGROUPED = "a reply's blocks are regrouped by type"
 
 def rearranged(trip: RoundTrip) -> Iterator[Handling]:
     single = [found for switch in outermost(trip) if (found := _one_only(trip, switch))]
-    yield from single
+    yield from (*single, *_cut_short(trip))
     splitters = {s: _set_apart(trip, s) for s in outermost(trip) if _splits(trip, s)}
     serializers = [b.node.scope for b in trip.built if b.kind == THINKING and b.wire]
     serializers += [link.site.scope for scope in serializers for link in trip.graph.callers(scope)]
@@ -57,6 +57,17 @@ def rearranged(trip: RoundTrip) -> Iterator[Handling]:
             yield found
     if not is_found and has_only_buckets(trip):
         yield from islice(_joined_from_buckets(trip), 1)
+
+
+def _cut_short(trip: RoundTrip) -> Iterator[Handling]:
+    """`message.thinking_blocks[:1]`"""
+    for word in trip.graph.program.named(Node, "thinking_blocks"):
+        blocks = word if isinstance(word, n.Attribute) else word.parent
+        part, origins = blocks.parent, trip.origins(blocks, CONTENT)
+        ends = (part.lower, part.upper) if isinstance(part, n.Slice) else ()
+        if origins and any(map(n.integer_of, ends)) and trip.receivers(part):
+            what = "only some of a reply's thinking blocks are kept"
+            yield Handling("rearranged", part.at, what, trip.requests(origins))
 
 
 def _joined_from_buckets(trip: RoundTrip) -> Iterator[Handling]:

@@ -114,7 +114,8 @@ def _way_to_user(trip: RoundTrip, read: Node) -> _Showing | None:
         events.extend([node] if is_labelled and not edge.mutates else [])
         if before.is_read and (packs or edge.crossing > 0) and _tags(node) and not is_labelled:
             return None
-        lost = packs and before.is_read and not (is_labelled or edge.key.isdigit())
+        is_chunk = isinstance(node.parent, n.Yield) and read in node
+        lost = packs and before.is_read and not (is_labelled or is_chunk or edge.key.isdigit())
         return None if lost or trip.replies.is_spurious(edge, after) else after
 
     trace = forward(graph, [State(read)], NEAR.but(derived=True, step=step))

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from lint_thinking.domains.blocks.built import members_of
+from lint_thinking.domains.blocks.copied import leaves_out
 from lint_thinking.domains.blocks.round_trip import RoundTrip
 from lint_thinking.domains.blocks.switches import origins_of, outermost, read_as, thinking_kept
 from lint_thinking.facts.replies import Handling
@@ -32,7 +33,16 @@ from lint_thinking.map.routes.call import AGENT
 from lint_thinking.map.type_switches import LOGGING, TypeSwitch
 from lint_thinking.syntax import nodes as n
 from lint_thinking.syntax.control import conditions
-from lint_thinking.syntax.fields import ANY, ITEM, MUTATORS, called, entries_of, is_target, read_of
+from lint_thinking.syntax.fields import (
+    ANY,
+    ITEM,
+    MUTATORS,
+    called,
+    entries_of,
+    is_target,
+    read_of,
+    writes_through,
+)
 from lint_thinking.syntax.nodes import Node
 
 #: Only ever silences: any other field that gives a turn its blocks may hold them as they came.
@@ -54,7 +64,7 @@ def without_thinking(trip: RoundTrip) -> Iterator[Handling]:
     """One for each set of requests, however many converters stand on the way to them."""
     groups: list[list[_Rebuilding]] = []
     found = [*_built(trip), *_passed(trip), *_chat_messages(trip), *_made_without(trip)]
-    found += _picked(trip)
+    found += (*_picked(trip), *_thinned_messages(trip))
     covered = {call for each in found for call in (*each.origins, *each.receivers)}
     found += (each for each in _parsed(trip) if covered.isdisjoint(each.origins))
     for each in sorted(found, key=lambda each: (not each.origins, each.node.position)):
@@ -376,3 +386,27 @@ def _chat_messages(trip: RoundTrip) -> Iterator[_Rebuilding]:
             receivers = trip.replies.calls_behind(content, content.by_cell.get(node, ()))
         if receivers and _are_replies_kept(trip, receivers):
             yield _Rebuilding(node, receivers, [])
+
+
+def _thinned_messages(trip: RoundTrip) -> Iterator[_Rebuilding]:
+    """A gateway's message that is stored with its calls, less the field that has its thinking."""
+    gateways = [call for call in trip.calls if call.route == "litellm"]
+    for message in trip.fresh.nodes() if gateways else ():
+        if not trip.holding(message, COMPLETION):
+            continue
+        removals = (w for w in writes_through(message) if w.action in ("pop", "delete"))
+        found = [
+            w.node for w in removals if w.key == _THINKING_BLOCKS and not w.node.enclosing(n.Arm)
+        ]
+        keys = (_THINKING_BLOCKS, "tool_calls")
+        found += [message] * (
+            [leaves_out(trip.graph, message, key) for key in keys] == [True, False]
+        )
+        stored = [
+            message,
+            *(trip.graph.scopes.reaching(message) if type(message) is n.Name else ()),
+        ]
+        for node in found:
+            trace = trip.replies.follow(THINKING, [State(x, (), COMPLETION) for x in stored])
+            if receivers := [call for call in gateways if trip.gets_to(trace, [call])]:
+                yield _Rebuilding(node, receivers, [])

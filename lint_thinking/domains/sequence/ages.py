@@ -11,26 +11,34 @@ from lint_thinking.domains.sequence.positions import (
     counted_from_the_end,
     counts_back,
     finds_the_last,
+    is_position_in,
     position,
+    runs_backwards,
 )
-from lint_thinking.flow.cells import Edge, Grade, Op, Place
+from lint_thinking.flow.cells import Edge, Grade, Op, Place, node_of
 from lint_thinking.flow.graph import Graph
 from lint_thinking.flow.mutations import unchanged_value
 from lint_thinking.flow.solver import backward
 from lint_thinking.flow.states import INGREDIENTS, State
 from lint_thinking.map.history import LIST
-from lint_thinking.syntax.control import guards
+from lint_thinking.syntax.control import extent, guards, loops_around
+from lint_thinking.syntax.fields import writes_through
 from lint_thinking.syntax.nodes import (
     Binary,
     BoolOp,
     Call,
     Compare,
+    For,
     Index,
+    Name,
     Node,
     Slice,
     While,
     integer_of,
 )
+
+#: A table of these pairs calls with results, and does not tell old from new.
+_CALL_IDS = ("id", "tool_use_id", "tool_call_id")
 
 
 def depends_on_age(context: Context, test: Node) -> bool:
@@ -62,9 +70,37 @@ def depends_on_age(context: Context, test: Node) -> bool:
     cells = (state.cell for state in backward(context.graph, [State(test)], rules).states)
     nodes = [cell for cell in cells if isinstance(cell, Node)]
     statements = {node.statement for node in nodes if node not in test}
-    return any(map(counted_from_the_end, statements)) or any(
-        counts_back(node) and _measures_a_list(context.graph, node, is_content) for node in nodes
+    return (
+        _is_superseded(context.graph, test)
+        or any(map(counted_from_the_end, statements))
+        or any(
+            counts_back(node) and _measures_a_list(context.graph, node, is_content)
+            for node in nodes
+        )
     )
+
+
+def _is_superseded(graph: Graph, test: Node) -> bool:
+    """Whether it asks if a later message has the same thing, by a table that a pass fills.
+
+    for message in reversed(messages):
+        if message.path in seen: ...
+        seen.add(message.path)
+    """
+    for name in (each for compared in test.find(Compare) for each in compared.find(Name)):
+        made = (each for each in graph.scopes.reaching(name) if each.scope is test.scope)
+        uses = (node_of(edge.target) for each in made for edge in graph.outgoing.get(each, ()))
+        for write in (w for use in uses for w in writes_through(use) if w.value):
+            loops = [loop for loop in loops_around(write.node) if name not in extent(loop)]
+            is_position = any(is_position_in(write.value, x) for x in loops if type(x) is For)
+            if write.action == "set" and is_position:
+                return True  # `latest[path] = i`, and then a second pass.
+            same = (loop for loop in loops_around(write.node) if name in extent(loop))
+            is_seen = getattr(name.parent, "operator", "") in ("in", "not in")
+            is_result = any(x.label in _CALL_IDS for x in write.node.walk())
+            if is_seen and not is_result and any(map(runs_backwards, same)):
+                return True
+    return False
 
 
 def _measures_a_list(graph: Graph, node: Node, is_content: Callable[[Node], bool]) -> bool:

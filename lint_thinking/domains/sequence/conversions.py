@@ -57,7 +57,7 @@ class Conversions:
         is_kept = is_kept or fill.target in rewrites.changed_cells
         always = spans == {"old"} or (is_kept and not self._routines.precedes_every_request(loop))
         for site, made in placeholders(self._graph, loop):
-            tests = conditions(site, loop)
+            tests = [test for test in conditions(site, loop) if not looks_ahead(test)]
             aged = (always and is_sized(made)) or any(map(self._depends_on_age, tests))
             if aged and not is_stripped_after(self._context, site):
                 what = f"{quoted(made)} takes the place of something that was already sent"

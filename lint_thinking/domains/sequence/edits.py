@@ -57,7 +57,8 @@ def message_writes(context: Context) -> Iterator[tuple[Write, Part]]:
         elif part.depth < 0 and state.path == LIST and history.is_sent(node):
             for write in writes_through(node):
                 if write.action == "set" and write.where:
-                    kept = history.is_lasting(node) or history.rewrites.has(node)
+                    kept = history.is_lasting(node) or history.origins.has(node, LIST)
+                    kept = kept or history.rewrites.has(node)
                     span = span_of_index(context.graph, write.where)
                     yield write, Part(0, span, write.node, None if kept else node)
 
@@ -232,7 +233,11 @@ class Edits:
         # `if removed >= surplus: break` leaves the newest ones as they are.
         compared = (side for test in tests for each in test.find(n.Compare) for side in each.kids)
         counted = any(n.last_name(side) in counters for side in compared)
-        return counted or any(depends_on_age(self._context, test) for test in tests)
+        return (
+            counted
+            or _is_from_an_earlier_round(self._graph, node, loops)
+            or any(depends_on_age(self._context, test) for test in tests)
+        )
 
     def _is_cursor(self, part: Part) -> bool:
         """`messages[self.seen] = ...; self.seen += 1` visits each message once."""
@@ -273,6 +278,8 @@ class Edits:
             if edge.op is not Op.COPY or state.path or not isinstance(part, Part) or part.depth < 0:
                 continue
             copy = edge.node
+            if isinstance(copy.parent, n.Assign) and isinstance(copy.parent.kids[0], n.Index):
+                continue  # `messages[i] = {**message, ...}` is judged as that write.
             given = (v for key, v in entries_of(copy).items() if CONTENT_FIELD.fullmatch(key))
             values = [value for value in given if says_something_new(graph, value)]
             if not values:
@@ -300,3 +307,15 @@ def _repairs_pairs(graph: Graph, function: n.Scope) -> bool:
     """It makes up results for calls that have none, which no request can have been sent with."""
     made = filter(answers_a_call, (*function.own(n.Dict), *function.own(n.Call)))
     return any(is_prose(graph, value) for each in made for value in entries_of(each).values())
+
+
+def _is_from_an_earlier_round(graph: Graph, write: Node, loops: list[Node]) -> bool:
+    """`latest[path]["content"] = "(superseded)"`, and then `latest[path] = block`"""
+    table = root_of(write.kids[0])
+    made = graph.scopes.reaching(table) if table and loops else []
+    if not made or not all(
+        type(assigned(each)) is n.Dict and each not in loops[-1] for each in made
+    ):
+        return False
+    fills = (w for use in loops[-1].named(n.Name, made[0].name) for w in writes_through(use))
+    return any(fill.action == "set" and fill.node.order > write.order for fill in fills)

@@ -113,15 +113,15 @@ def finds_the_last(node: Node) -> bool:
     searched = node.argument(0) if isinstance(node, n.Call) else None
     if isinstance(searched, n.Comprehension) and searched.conditions:
         name, clause = n.last_name(node), searched.clauses[0]
-        is_highest = name == "max" and _is_position(searched.element, clause)
+        is_highest = name == "max" and is_position_in(searched.element, clause)
         return is_highest or (name == "next" and runs_backwards(clause))
     loop = node.enclosing(n.For) if isinstance(node, n.Bind) else None
     if loop is None or runs_backwards(loop) or loop.find(n.Break):
         return False
-    return isinstance(node.statement.parent.parent, n.Arm) and _is_position(assigned(node), loop)
+    return isinstance(node.statement.parent.parent, n.Arm) and is_position_in(assigned(node), loop)
 
 
-def _is_position(value: Node | None, loop: n.For | n.Clause) -> bool:
+def is_position_in(value: Node | None, loop: n.For | n.Clause) -> bool:
     numbers = loop.target.kids[:1] if n.last_name(loop.source) == "enumerate" else []
     return isinstance(value, n.Name) and any(each.label == value.name for each in numbers)
 

@@ -112,7 +112,7 @@ class FieldChanges:
         siblings = Siblings(self._context, starts, CACHE_MARKERS)
         differences = (*siblings.differences(), *siblings.of_counts(field))
         known = {at for change in found if not change.doubt for at in (change.at, *change.causes)}
-        unknown = (each for each in differences if not each.write or each.write.at not in known)
+        unknown = (each for each in differences if not any(map(each.spans, known)))
         found += (self._from_difference(field, each) for each in unknown)
         yield from found
         if self._history.loads and not stored:

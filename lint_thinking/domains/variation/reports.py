@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
 
+from lint_thinking.domains.context import Context
 from lint_thinking.domains.variation.causes import Cause, Influence, Mode, is_the_list
 from lint_thinking.domains.variation.search import Variation
 from lint_thinking.facts.conversation import Change, Kind
@@ -34,14 +35,14 @@ _NEAR, _FARTHEST = 2, 3
 #: Between those, only the nearest few causes are reported. A field's value has so many
 #: ingredients only where the trace has mixed up objects.
 _SURE_CAUSES, _MOST_CAUSES = 3, 24
-_FAR = "it is many steps away from the request, and may belong to another object"
+FAR = "it is many steps away from the request, and may belong to another object"
 _MOST_WRITES_SHOWN, _MOST_STEPS_SHOWN = 4, 8
 _READ_HERE, _PASSES_HERE = "it is read here", "through here"
 
 
 def changes_from(variation: Variation, kind: Kind, field: str) -> Iterator[tuple[Change, Cause]]:
     """Each function that writes the field itself is a fault. An ingredient is one, wherever set."""
-    costs = _distances(variation)
+    costs = distances(variation.context, variation.trace) if variation.causes else {}
     by_subject: dict[object, list[Cause]] = defaultdict(list)
     for cause in variation.causes:
         by_subject[cause.subject].append(cause)
@@ -66,7 +67,7 @@ def changes_from(variation: Variation, kind: Kind, field: str) -> Iterator[tuple
         choice = variation.choice_of(first) if isinstance(first.node, Augment) else None
         is_counter = choice is not None and choice.scope in sends and cost <= 2 * _FARTHEST
         if not is_counter and cost > (limit if is_clear or is_at_hand else 1):
-            first = replace(first, doubt=first.doubt or _FAR)
+            first = replace(first, doubt=first.doubt or FAR)
         direct = {
             c.node.scope: c
             for c in causes[::-1]
@@ -96,11 +97,9 @@ def _one_for_each_update(subjects: list[list[Cause]]) -> list[list[Cause]]:
     return list(found.values())
 
 
-def _distances(variation: Variation) -> dict[State, int]:
+def distances(context: Context, trace: Trace) -> dict[State, int]:
     """Each step that could join unrelated values makes a cause less sure."""
-    gates = {edge.node for edge in variation.context.history.gates}
-
-    sends = variation.context.timing.sends
+    gates, sends = {edge.node for edge in context.history.gates}, context.timing.sends
 
     def weigh(state: State, edge: Edge | None, following: State) -> int:
         if edge is None:
@@ -124,7 +123,7 @@ def _distances(variation: Variation) -> dict[State, int]:
         passed_on = edge.op is Op.PASS and in_object and edge.node not in gates
         return 3 * guessed + shared + into_object + climbs + passed_on
 
-    return defaultdict(int, variation.trace.costs(weigh) if variation.causes else {})
+    return defaultdict(int, trace.costs(weigh))
 
 
 def _change(

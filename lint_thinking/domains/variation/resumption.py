@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from lint_thinking.domains.context import Context
-from lint_thinking.domains.variation.reports import shortened, way_in
+from lint_thinking.domains.variation.reports import FAR, distances, shortened, way_in
 from lint_thinking.domains.variation.volatile import (
     CLOCK,
     DIRECTORY,
@@ -24,6 +24,8 @@ from lint_thinking.map.quoting import note, quoted
 from lint_thinking.syntax.nodes import Attribute, Call, Node, Parameter
 
 _MOST_OTHERS = 6
+#: A prompt is put together at start-up, further from its request than one that is rebuilt.
+_FARTHEST = 7
 _FAR_CLOCK = "the clock may only go into what a tool does, and not into its definition"
 
 
@@ -42,6 +44,7 @@ def resumed_afresh(
         if isinstance(cell, Parameter) and edge.crossing and cell.function in history.carriers:
             return following if any(gate.node is edge.node for gate in history.gates) else None
         guessed = edge.grade is Grade.GUESSED and edge.op is not Op.PASS and not edge.crossing
+        guessed = guessed or graph.is_callbacks_result(edge)
         return (
             None
             if guessed or (edge.receives and not state.path) or cell in history.loads
@@ -61,7 +64,9 @@ def resumed_afresh(
         return
     if _has_a_saved_copy(context, trace, field):
         return
-    what, node, state = min(sources, key=lambda each: each[0] not in (CLOCK, SERVER))
+    costs = distances(context, trace)
+    far = {state for _, _, state in sources if costs[state] > _FARTHEST}
+    what, node, state = min(sources, key=lambda x: (x[2] in far, x[0] not in (CLOCK, SERVER)))
     related = [note(load, "the history is loaded here") for load in history.loads[:2]]
     related += [note(each, "it is resumed here") for each in _resumptions(context)]
     related += [
@@ -71,6 +76,7 @@ def resumed_afresh(
     related += [*others.values()][::-1][:_MOST_OTHERS]
     clause = f"a stored history resumes under a `{field}` that is made afresh from {what}"
     doubt = _FAR_CLOCK if field == "tools" and what == CLOCK and not trace.is_complete else None
+    doubt = doubt or (FAR if state in far else None)
     yield Change("resumed", node.at, f"{clause} ({quoted(node)})", tuple(related), doubt)
 
 

@@ -23,7 +23,7 @@ from lint_thinking.syntax.fields import ANY, ITEM, entries_of, root_of, writes_t
 from lint_thinking.syntax.nodes import Node
 from lint_thinking.syntax.scopes import binder
 
-MOST_STEPS = 15_000
+MOST_STEPS = 9_000
 TESTED = Influence(whole=False, itself=False)
 
 
@@ -132,6 +132,8 @@ class Variation:
             return True
         if isinstance(cell, Place):
             return cell.name == "os.environ" or history.holds(cell)
+        if use.tested and not state.path and history.held.has(cell, ("messages", ITEM)):
+            return True  # `key in body` does not turn on all that a request is made of.
         if history.is_another(cell):
             return True  # A log of events, which the messages are replayed from too.
         if sources.scans_history(cell):
@@ -164,6 +166,7 @@ class Variation:
         op, path, use = edge.op, state.path, use_of(state)
         if (
             edge.summed_up
+            or self._graph.is_callbacks_result(edge)
             or (op is Op.CLONE and n.last_name(edge.node) == "str" and bool(path))
             or (op is Op.CLONE and n.last_name(edge.node) in ("loads", "load") and not use.itself)
             or (op is Op.PUT and _is_deferred(edge.source))

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
+from dataclasses import replace
 
 from lint_thinking.domains.context import Context
 from lint_thinking.domains.variation.causes import Cause
 from lint_thinking.domains.variation.decisions import is_empty
-from lint_thinking.domains.variation.reports import changes_from
+from lint_thinking.domains.variation.reports import FAR, changes_from
 from lint_thinking.domains.variation.search import Variation
 from lint_thinking.domains.variation.siblings import Siblings
 from lint_thinking.domains.variation.starts import Starts, repeated, starts_of
@@ -22,6 +24,8 @@ from lint_thinking.syntax.fields import ANY, entries_of
 
 #: For each setting, the members that can change without restarting the cache.
 _SETTINGS = {"thinking": ("display", "block_binding"), "output_config": ("format", "task_budget")}
+#: A trace leads to the write, and its name agrees.
+_EFFORT = re.compile("(?i)think|effort|reasoning")
 _NOT_THE_ACCOUNT = ("timeout", "max_retries", "http_client", "default_headers", "base_url")
 
 
@@ -37,7 +41,8 @@ class SettingChanges:
                 "thinking", f"`{name}`", starts_of(self._history, name), ignored
             )
         )
-        yield from {change.cause or change.at: change for change in [*settings][::-1]}.values()
+        ranked = sorted(settings, key=lambda change: bool(change.doubt))
+        yield from {change.cause or change.at: change for change in ranked[::-1]}.values()
         models = {request.model for request in self._history.requests}
         if len(models - {None}) > 1:
             yield from self._setting("model", "the model", starts_of(self._history, "model"), ())
@@ -51,15 +56,24 @@ class SettingChanges:
         exempt = self._history.model_cells if kind == "thinking" else ()
         variation = Variation(self._context, repeated(self._timing, starts), ignored, exempt)
         for change, cause in changes_from(variation, kind, name):
+            is_named = kind == "thinking" and cause.is_write and _EFFORT.search(cause.what)
+            if change.doubt == FAR and is_named:
+                change = replace(change, doubt=None)
+            elif change.doubt and not is_named:
+                continue  # Something else that the same objects hold, such as the prompt.
             if kind == "thinking" and self._spells_default_effort(variation.choice_of(cause)):
                 continue
-            if kind == "thinking" and self._changes_model_too(variation.trace, cause):
+            if (
+                kind == "thinking"
+                and not is_named
+                and self._changes_model_too(variation.trace, cause)
+            ):
                 continue
             if cause.is_write and cause.state.path[:1] == (ANY,) and cause.state.path[1:]:
                 continue  # It adds one entry to a table of requests or of models.
             if cause.is_write or cause.what != "a file":
                 yield change
-        for earlier, later, doubt, _ in Siblings(self._context, starts, ignored).differences():
+        for earlier, later, doubt, write in Siblings(self._context, starts, ignored).differences():
             if kind != "thinking" or not (
                 doubt or _is_no_other_setting(earlier.ingredients ^ later.ingredients)
             ):
@@ -77,7 +91,7 @@ class SettingChanges:
                 what = f"this request resends the history, and {name} is not the same"
                 yield Change(
                     kind,
-                    later.site.at,
+                    (write or later.site).at,
                     what,
                     related,
                     models=tuple(filter(None, models)) if kind == "model" else (),

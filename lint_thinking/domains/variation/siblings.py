@@ -15,6 +15,7 @@ from lint_thinking.domains.context import Context
 from lint_thinking.domains.sequence.contents import marks_cache, with_definitions
 from lint_thinking.domains.variation.decisions import is_empty
 from lint_thinking.domains.variation.refreshes import value_written, values_of
+from lint_thinking.findings import Location
 from lint_thinking.flow.cells import Cell, Edge, Op, Path, Place, node_of
 from lint_thinking.flow.graph import Graph
 from lint_thinking.flow.mutations import unchanged_value
@@ -54,6 +55,12 @@ class Difference(NamedTuple):
     doubt: str | None
     #: The statement between the two that makes them differ.
     write: Node | None = None
+
+    def spans(self, at: Location) -> bool:
+        """Whether a place lies between the two, in one function."""
+        first, second = self.earlier.site, self.later.site
+        is_near = first.scope is second.scope and at.path == first.tree.path
+        return is_near and first.at.end_line < at.line < second.at.line
 
 
 class Siblings:
@@ -307,7 +314,7 @@ class Siblings:
         history = self._history
         listed = site.keywords.get("messages") if isinstance(site, n.Call) else None
         if listed and self._timing.beginnings.is_new_list(unchanged_value(self._graph, listed)):
-            return False
+            return bool(history.signed and history.signed.has(listed))
         given = [edge.source for edge in history.gates if edge.node is site]
         given += [
             node

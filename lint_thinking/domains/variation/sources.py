@@ -162,6 +162,8 @@ class ChangingSources:
             return None
         if node in history.keys or (isinstance(node, n.Bind) and history.lasting.has(node)):
             return None  # It chooses the conversation.
+        if isinstance(node, n.Parameter) and self._steps_with_recursion(node):
+            return f"`{node.name}`, which changes as `{node.function.name}` calls itself"
         if isinstance(node, n.Bind) and self._sums_sizes(node):
             return _SIZE
         if isinstance(node, n.Bind) and self._counts_rounds(node):
@@ -202,6 +204,15 @@ class ChangingSources:
         source = items.clauses[0].source
         is_sent = any(trace.has(source, LIST) for trace in self._history.sent)
         return self._history.holds(source) or is_sent or self._history.way.has(source)
+
+    def _steps_with_recursion(self, parameter: n.Parameter) -> bool:
+        """`return run([*messages, reply], depth + 1)`"""
+        function, history = parameter.function, self._history
+        links = (link for link in self._graph.callers(function) if link.site in function)
+        again = (k for k in links if any(map(history.holds, k.arguments.values())))
+        given = (link.arguments.get(parameter) for link in again if function in self._timing.sends)
+        steps = (each for each in given if isinstance(each, (n.Binary, n.Text)))
+        return any(x.named(n.Name, parameter.name) and not history.holds(x) for x in steps)
 
     def _sums_sizes(self, total: n.Bind) -> bool:
         """`for message in messages: total += len(message.text)`"""

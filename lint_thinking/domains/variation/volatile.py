@@ -25,7 +25,8 @@ _SOURCES = {
     SERVER: r"(requests|httpx)\.(get|post)|(.*\.)?(urlopen|list_tools)",
     "a database": r"(.*\.)?(fetchall|fetchone|find_one)"
     r"|redis\..*\(\)\.(h?get|hgetall|lrange|smembers)",
-    INPUT: r"input",
+    INPUT: r"input|streamlit\.(sidebar\.)?"
+    r"(selectbox|multiselect|radio|toggle|checkbox|slider|text_input|text_area)",
 }
 _PATTERNS = {what: re.compile(pattern) for what, pattern in _SOURCES.items()}
 _PACKAGE_FILES = ("__file__", "files", "resource_filename", "resources")

@@ -113,12 +113,16 @@ class ApiCall:
 
     @property
     def site(self) -> Call:
-        """Its cell holds the reply, the stream or the HTTP response."""
         return self.invocation.site
 
     @property
     def anchor(self) -> Node:
         """Where the request is made, when the site serves several vendors."""
+        return self.site
+
+    @property
+    def reply(self) -> Node:
+        """The expression that gives the reply, the stream or the HTTP response."""
         return self.site
 
     @property

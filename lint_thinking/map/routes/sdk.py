@@ -12,7 +12,7 @@ from lint_thinking.flow.graph import Graph
 from lint_thinking.map.routes import lookups
 from lint_thinking.map.routes.call import ApiCall, Slot, invocations, keyed
 from lint_thinking.syntax.fields import ITEM, called
-from lint_thinking.syntax.nodes import Attribute, Call, Const, Node, Parameter
+from lint_thinking.syntax.nodes import Attribute, Call, Const, Node, Parameter, last_name
 from lint_thinking.syntax.tree import Tree
 
 _METHODS = ("create", "acreate", "stream", "parse", "count_tokens", "tool_runner", "thread")
@@ -30,8 +30,14 @@ class SdkCall(ApiCall):
     client: tuple[Call, ...] | None = None
     #: A batch item's `params`.
     params: Node | None = None
+    #: The call that fetches a batch's replies.
+    results: Node | None = None
     #: One that offers the SDK's interface, and changes the request on its way.
     library: Literal["", "litellm", "instructor"] = ""
+
+    @property
+    def reply(self) -> Node:
+        return self.results or self.site
 
     @property
     def gives_reply(self) -> bool:
@@ -98,6 +104,9 @@ def find(graph: Graph, tree: Tree) -> Iterator[ApiCall]:
                     ]
                     items = lookups.entries(lookups.holders(graph, given))
                     params = {e.source: None for _, e in items if e.key == "params"}
+                    fetches = graph.program.named(Call, "results")
+                    ours = (each for each in fetches if last_name(each.receiver) == "batches")
+                    call.results = max(ours, key=lambda each: each.tree is tree, default=None)
                     yield from (replace(call, params=p) for p in params if isinstance(p, Node))
                 elif _has_request_fields(graph, call, access):
                     yield call
