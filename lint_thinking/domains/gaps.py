@@ -24,6 +24,8 @@ _MIDDLE = "thinking is removed from middle turns while earlier ones keep theirs"
 _ONE_REQUEST = "thinking is left out of this request but stays in the history, and is sent again"
 _ONE_MODEL = "thinking is left out while another model is chosen, and is sent again afterwards"
 _OPEN_CALL = "all thinking is removed while a tool call is open"
+#: Members of a message or an event that say nothing of the model that made it.
+_OWN = ("id", "role", "type", "content", "payload", "name")
 _BAD_REQUESTS = ("BadRequestError",)
 
 
@@ -76,7 +78,7 @@ def _kept_for_one_model(context: Context) -> Iterator[Change]:
     seen: set[Node] = set()
     for test in (x for x in tests if x.statement not in seen and not _only_looks_up(context, x)):
         for stored, current in permutations(test.kids) if test.operator in ("==", "!=") else ():
-            root = root_of(stored) if (read := read_of(stored)) and read.key != "id" else None
+            root = root_of(stored) if (read := read_of(stored)) and read.key not in _OWN else None
             if root and context.parts.has(root, ()) and not isinstance(current, n.Const):
                 made_of = backward(graph, [State(current)], INGREDIENTS.but(by_value=False))
                 if not history.model_cells.isdisjoint(made_of.by_cell):

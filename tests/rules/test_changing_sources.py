@@ -247,7 +247,7 @@ PROGRAMS = {
                 assistant(
                     ask(
                         history,
-                        system=f"You run on {sys.platform} as {os.environ.get('USER')} in {Path.cwd()}",
+                        system=f"You are {os.environ.get('USER')} in {Path.cwd()}",
                     )
                 )
             )

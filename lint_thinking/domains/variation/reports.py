@@ -31,7 +31,7 @@ from lint_thinking.syntax.nodes import (
 )
 
 #: Distances of a cause from its field: always sure, and never sure.
-_NEAR, _FARTHEST = 2, 3
+_NEAR, FARTHEST = 2, 3
 #: Between those, only the nearest few causes are reported. A field's value has so many
 #: ingredients only where the trace has mixed up objects.
 _SURE_CAUSES, _MOST_CAUSES = 3, 24
@@ -56,7 +56,7 @@ def changes_from(variation: Variation, kind: Kind, field: str) -> Iterator[tuple
     sends = variation.context.timing.sends
     for rank, causes in enumerate(nearest[:_MOST_CAUSES]):
         first, cost = causes[0], costs[causes[0].state]
-        limit = _FARTHEST if rank < _SURE_CAUSES else _NEAR
+        limit = FARTHEST if rank < _SURE_CAUSES else _NEAR
         is_at_hand = (
             isinstance(first.node, Call)
             and not first.use.tested
@@ -65,7 +65,7 @@ def changes_from(variation: Variation, kind: Kind, field: str) -> Iterator[tuple
         )
         # `if self.state.turn > 40: tools = ...`, in a function that sends.
         choice = variation.choice_of(first) if isinstance(first.node, Augment) else None
-        is_counter = choice is not None and choice.scope in sends and cost <= 2 * _FARTHEST
+        is_counter = choice is not None and choice.scope in sends and cost <= 2 * FARTHEST
         if not is_counter and cost > (limit if is_clear or is_at_hand else 1):
             first = replace(first, doubt=first.doubt or FAR)
         direct = {

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from lint_thinking.domains.context import Context
-from lint_thinking.domains.variation.reports import FAR, distances, shortened, way_in
+from lint_thinking.domains.variation.reports import FAR, FARTHEST, distances, shortened, way_in
 from lint_thinking.domains.variation.volatile import (
     CLOCK,
     DIRECTORY,
@@ -24,8 +24,8 @@ from lint_thinking.map.quoting import note, quoted
 from lint_thinking.syntax.nodes import Attribute, Call, Node, Parameter
 
 _MOST_OTHERS = 6
-#: A prompt is put together at start-up, further from its request than one that is rebuilt.
-_FARTHEST = 7
+#: A way through more files than this has gone from one object into another.
+_MOST_FILES = 8
 _FAR_CLOCK = "the clock may only go into what a tool does, and not into its definition"
 
 
@@ -65,8 +65,10 @@ def resumed_afresh(
     if _has_a_saved_copy(context, trace, field):
         return
     costs = distances(context, trace)
-    far = {state for _, _, state in sources if costs[state] > _FARTHEST}
-    what, node, state = min(sources, key=lambda x: (x[2] in far, x[0] not in (CLOCK, SERVER)))
+    ranked = sorted(sources, key=lambda each: (each[0] not in (CLOCK, SERVER), costs[each[2]]))
+    near = (x for x in ranked if costs[x[2]] <= FARTHEST and _files_on(trace, x[2]) <= _MOST_FILES)
+    nearest = next(near, None)
+    what, node, state = nearest or ranked[0]
     related = [note(load, "the history is loaded here") for load in history.loads[:2]]
     related += [note(each, "it is resumed here") for each in _resumptions(context)]
     related += [
@@ -76,8 +78,12 @@ def resumed_afresh(
     related += [*others.values()][::-1][:_MOST_OTHERS]
     clause = f"a stored history resumes under a `{field}` that is made afresh from {what}"
     doubt = _FAR_CLOCK if field == "tools" and what == CLOCK and not trace.is_complete else None
-    doubt = doubt or (FAR if state in far else None)
+    doubt = doubt or (None if nearest else FAR)
     yield Change("resumed", node.at, f"{clause} ({quoted(node)})", tuple(related), doubt)
+
+
+def _files_on(trace: Trace, state: State) -> int:
+    return len({node.tree for node in way_in(trace, state)})
 
 
 def _has_a_saved_copy(context: Context, trace: Trace, field: str) -> bool:

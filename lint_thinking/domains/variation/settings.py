@@ -24,8 +24,8 @@ from lint_thinking.syntax.fields import ANY, entries_of
 
 #: For each setting, the members that can change without restarting the cache.
 _SETTINGS = {"thinking": ("display", "block_binding"), "output_config": ("format", "task_budget")}
-#: A trace leads to the write, and its name agrees.
 _EFFORT = re.compile("(?i)think|effort|reasoning")
+_ANOTHER_SETTING = "an object that holds the setting is changed, and the setting may stay the same"
 _NOT_THE_ACCOUNT = ("timeout", "max_retries", "http_client", "default_headers", "base_url")
 
 
@@ -56,11 +56,13 @@ class SettingChanges:
         exempt = self._history.model_cells if kind == "thinking" else ()
         variation = Variation(self._context, repeated(self._timing, starts), ignored, exempt)
         for change, cause in changes_from(variation, kind, name):
-            is_named = kind == "thinking" and cause.is_write and _EFFORT.search(cause.what)
+            is_named = kind == "thinking" and cause.is_write and _names_effort(cause)
             if change.doubt == FAR and is_named:
                 change = replace(change, doubt=None)
             elif change.doubt and not is_named:
                 continue  # Something else that the same objects hold, such as the prompt.
+            elif kind == "thinking" and cause.is_write and cause.state.path and not is_named:
+                change = replace(change, doubt=_ANOTHER_SETTING)
             if kind == "thinking" and self._spells_default_effort(variation.choice_of(cause)):
                 continue
             if (
@@ -132,3 +134,8 @@ def _is_no_other_setting(differing: frozenset[object]) -> bool:
     """A default that is spelt out, or a sentence, which is the prompt that a setting follows."""
     is_prompt = any(isinstance(each, str) and " " in each for each in differing)
     return is_prompt or differing <= {"high", "adaptive"}
+
+
+def _names_effort(write: Cause) -> bool:
+    """A second sign, beside the trace that leads to the write."""
+    return any(_EFFORT.search(str(node.label)) for node in write.node.walk())
