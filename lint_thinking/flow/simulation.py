@@ -308,7 +308,7 @@ class Simulation:
             if case:
                 self._fits(case.pattern, self.value(case.subject))
         if len(bindings) > 1 and all(b in self.code and b.order < use.order for b in bindings):
-            ways = [(b, self.runs(b, _shared(b, use))) for b in bindings]
+            ways = [(b, every([self.runs(b, _shared(b, use)), _is_met(b, use)])) for b in bindings]
             last_sure = max((i for i, (_, sure) in enumerate(ways) if sure), default=0)
             bindings = [b for b, sure in ways[last_sure:] if sure is not False]
         value = joined(map(self.value, bindings))
@@ -437,6 +437,12 @@ def _identity(value: object) -> object:
 
 def _shared(one: Node, other: Node) -> Node | None:
     return next((outer for outer in one.ancestors() if other in outer), None)
+
+
+def _is_met(binding: Node, use: Node) -> Truth:
+    """Unknown for one in a loop or a handler that the use is outside of."""
+    apart = (outer for outer in binding.ancestors() if use not in outer)
+    return None if any(isinstance(x, (n.For, n.While, n.Handler)) for x in apart) else True
 
 
 def _flat(values: list[object]) -> list[object]:

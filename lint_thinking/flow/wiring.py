@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
@@ -191,9 +191,11 @@ class Wiring:
             for source in walked_by(loop):
                 self._connect(source, output, Op.MAP, node, mutates=True)
 
-    def _special(self, site: Node, receiver: Node, name: str, result: Cell | None) -> None:
+    def _special(
+        self, site: Node, receiver: Node, name: str, result: Cell | None, given: Sequence[Node] = ()
+    ) -> None:
         if name in self._graph.classes.definers:
-            call = CallSite(site, result=result)
+            call = CallSite(site, given, result=result)
             self._flow.listen(receiver, partial(self._linker.call_method, call, receiver, name))
 
     def _call(self, call: n.Call) -> None:
@@ -296,6 +298,7 @@ class Wiring:
             self._name(target)
         else:
             self._connect(target, node, Op.SAME, node)
+        self._special(node, target, "__iadd__", None, [node.value])
         new = target if isinstance(target, n.Bind) else node
         self._connect(node.value, new, Op.COPY if joins else Op.DERIVE, node)
         if joins and not isinstance(node.value, (n.Text, n.Const)) and not self._is_scalar(target):

@@ -28,6 +28,7 @@ from lint_thinking.map.history import (
     reached,
 )
 from lint_thinking.map.messages import roles
+from lint_thinking.map.queries import query_of
 from lint_thinking.map.queues import is_queue
 from lint_thinking.map.replies import Replies
 from lint_thinking.map.routes import ApiCall
@@ -239,7 +240,7 @@ class Conversations:
                 groups[calls[0].site.tree.path].append(entry)
         for states in groups.values():
             history = self._history([], states, states)
-            queries = (persistence.query_of(self._graph, node_of(s.cell)) for s in states)
+            queries = (query_of(self._graph, node_of(s.cell)) for s in states)
             history.foreign, history.queries = True, [query for query in queries if query]
             if history.calls:
                 yield history

@@ -8,7 +8,7 @@ from collections.abc import Container, Mapping
 from lint_thinking.flow.graph import Graph
 from lint_thinking.flow.states import State, order_of
 from lint_thinking.flow.trace import Trace
-from lint_thinking.map.persistence import query_of
+from lint_thinking.map.queries import query_of
 from lint_thinking.map.routes import ApiCall
 from lint_thinking.syntax.nodes import Call, Node, Parameter
 

@@ -16,6 +16,7 @@ from lint_thinking.flow.states import EXACT, NEARBY, Rules, State, paths_match
 from lint_thinking.flow.trace import Trace
 from lint_thinking.map.frameworks.agent import Agent
 from lint_thinking.map.messages import written_role
+from lint_thinking.map.persistence import is_saved
 from lint_thinking.map.routes import ApiCall
 from lint_thinking.syntax.fields import ANY, ITEM
 from lint_thinking.syntax.nodes import Call, Class, Function, Index, Name, Node, Parameter, Tuple
@@ -281,7 +282,16 @@ class History:
 
     def keeps_thinking(self, cell: Cell) -> bool:
         """False when the messages that pass here are shown to reach a request without it."""
-        return self.signed is None or self.signed.has(cell) or cell in self.signed.changed_cells
+        if self.signed is None or self.signed.has(cell) or cell in self.signed.changed_cells:
+            return True
+        return self._from_storage.has(cell)
+
+    @cached_property
+    def _from_storage(self) -> Trace:
+        """A reply's own trace ends where it is saved."""
+        loaded = (state for load in self.loads for state in self.origins.by_cell.get(load, ()))
+        is_saved_whole = self.loads and self.signed and any(map(is_saved, self.signed.by_cell))
+        return self.origins.leading_to(loaded) if is_saved_whole else Trace([])
 
     @cached_property
     def model_sources(self) -> Trace:

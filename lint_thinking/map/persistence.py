@@ -11,9 +11,8 @@ from lint_thinking.flow.graph import Graph
 from lint_thinking.flow.solver import backward, forward
 from lint_thinking.flow.states import NEAR, Rules, State
 from lint_thinking.flow.trace import Trace
-from lint_thinking.syntax.nodes import Call, For, Node, Slice, string_of
+from lint_thinking.syntax.nodes import Call, For, Keyword, Node, Slice
 
-_MESSAGE_COLUMN = re.compile("role|content|message|history|turn")
 _LOADING = re.compile("load|resume|restore|read|get|fetch")
 _READERS = ("open", "read_text", "read_bytes", "fetchall", "fetchone")
 _SAVERS = ("dump", "dumps", "safe_dump", "model_dump_json", "dump_json")
@@ -102,19 +101,8 @@ def is_saved(cell: Cell) -> bool:
     return isinstance(call, Call) and call.name in _SAVERS
 
 
-def query_of(graph: Graph, rows: Node) -> Node | None:
-    """The `execute("SELECT ...")` that a call is, or fetches the rows of."""
-    if not isinstance(rows, Call) or graph.callees(rows):
-        return None
-    if rows.name in ("execute", "fetch"):
-        words = sql_words(rows)
-        return rows if words[:1] == ["select"] and _MESSAGE_COLUMN.search(" ".join(words)) else None
-    if rows.name != "fetchall":
-        return None
-    earlier = [call for call in rows.scope.own(Call) if call.order < rows.order]
-    return next((c for c in reversed(earlier) if c.name == "execute" and query_of(graph, c)), None)
-
-
-def sql_words(query: Node) -> list[str]:
-    text = query.kids[1].walk() if query.kids[1:] else []
-    return " ".join(string_of(part) or "" for part in text).lower().split()
+def is_put_in_a_row(graph: Graph, cell: Cell) -> bool:
+    """`Message.objects.create(role="assistant", content=blocks)`, or a model's constructor."""
+    column = cell.parent if isinstance(cell, Node) else None
+    row = column.parent if isinstance(column, Keyword) else None
+    return isinstance(row, Call) and "role" in row.keywords and not graph.callees(row)

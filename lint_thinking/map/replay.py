@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import replace
 
 from lint_thinking.flow.cells import Edge, Grade, Op, Path, node_of
@@ -11,7 +12,7 @@ from lint_thinking.flow.trace import Trace
 from lint_thinking.map.blocks import THINKING, own_kind
 from lint_thinking.map.history import MESSAGE_MEMBERS, History, arriving, is_state, message_states
 from lint_thinking.map.messages import written_role
-from lint_thinking.map.persistence import is_saved
+from lint_thinking.map.persistence import is_put_in_a_row, is_saved
 from lint_thinking.map.quoting import note
 from lint_thinking.map.replies import BLOCK, Replies
 from lint_thinking.map.routes import ApiCall
@@ -61,51 +62,11 @@ def weigh_replay(history: History, replies: Replies, stated: bool) -> None:
         wanted,
         Rules(loose_keys=False, deepest=5, typed=False, budget=_MOST_STEPS, step=_no_guesses),
     )
-    written = _written_signatures(sources)
-    kept = any(sources.has(home.cell) for home in history.homes)
     if stated:
         history.replays = True
         history.evidence = [note(c.site, "the settings say so") for c in history.calls][:1]
-    elif (
-        history.foreign
-        and not (history.stores or history.queries)
-        and kept
-        and _returns_thinking(history, signatures)
-    ):
-        history.replays = True
-        history.evidence = [
-            note(node_of(history.homes[0].cell), "blocks are passed on as they come")
-        ]
-    elif history.foreign and not history.owners and (asked := _asks_for_thinking(sources)):
-        history.replays = True
-        history.evidence = [note(asked, "the caller's thinking blocks are sent")]
-    elif history.queries and (saved := [s for s in signatures.states if is_saved(s.cell)]) and kept:
-        history.replays = True
-        history.evidence = [note(node_of(saved[0].cell), "the reply is saved with its thinking")]
-    elif written and (
-        stored or _may_be_signed(history, sources) or _is_in_a_part(history, signatures, ends)
-    ):
-        history.replays = True
-        history.evidence = [note(written[0], "a thinking block is sent")]
-    elif (whole := _kept_whole(sources, signatures)) and _has_room(history, sources):
-        history.replays = True
-        history.evidence = [note(whole, "a reply's block is kept whole, and such blocks are sent")]
-    elif handling := _unfollowed_handling(history, sources):
-        history.replays = True
-        history.evidence = [
-            note(
-                handling,
-                "the adapter handles signed thinking, and a stored turn can hold its blocks",
-            )
-        ]
-    elif aside := _set_aside_by_adapter(history, signatures, ends):
-        history.replays = True
-        history.evidence = [
-            note(aside, "the adapter keeps the reply's blocks, and sends them back")
-        ]
-    elif stored and kept:
-        history.replays = True
-        history.evidence = [note(stored[0].node, "the reply is stored with its thinking")]
+    elif sign := next(_signs(history, sources, signatures, stored), None):
+        history.replays, history.evidence = True, [note(*sign)]
     else:
         why = (
             "its thinking is not sent back"
@@ -115,6 +76,34 @@ def weigh_replay(history: History, replies: Replies, stated: bool) -> None:
         history.evidence = [note(store.node, why) for store in stored or history.stores]
     if history.replays:  # A summary or a notice in the assistant's name is no reply.
         history.stores = [s for s in history.stores if not _is_text(history, s)] or history.stores
+
+
+def _signs(
+    history: History, sources: Trace, signatures: Trace, stored: list[Edge]
+) -> Iterator[tuple[Node, str]]:
+    """The evidence that there is short of a whole way from reply to request, surest first."""
+    ends = arriving(signatures, history.calls)
+    kept = any(sources.has(home.cell) for home in history.homes)
+    is_forwarded = history.foreign and not (history.stores or history.queries)
+    if is_forwarded and kept and _returns_thinking(history, signatures):
+        yield node_of(history.homes[0].cell), "blocks are passed on as they come"
+    if history.foreign and not history.owners and (asked := _asks_for_thinking(sources)):
+        yield asked, "the caller's thinking blocks are sent"
+    for cell, *_ in signatures.states if history.queries and kept else ():
+        if is_saved(cell) or is_put_in_a_row(history.graph, cell):
+            yield node_of(cell), "the reply is saved with its thinking"
+    if (written := _written_signatures(sources)) and (
+        stored or _may_be_signed(history, sources) or _is_in_a_part(history, signatures, ends)
+    ):
+        yield written[0], "a thinking block is sent"
+    if (whole := _kept_whole(sources, signatures)) and _has_room(history, sources):
+        yield whole, "a reply's block is kept whole, and such blocks are sent"
+    if handling := _unfollowed_handling(history, sources):
+        yield handling, "the adapter handles signed thinking, and a stored turn can hold its blocks"
+    if aside := _set_aside_by_adapter(history, signatures, ends):
+        yield aside, "the adapter keeps the reply's blocks, and sends them back"
+    if stored and kept:
+        yield stored[0].node, "the reply is stored with its thinking"
 
 
 def _signature_states(call: ApiCall) -> list[State]:

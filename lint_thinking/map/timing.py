@@ -164,6 +164,11 @@ class Timing:
             for store in self.stores.get(scope, ())
         )
 
+    def follows_failure(self, node: Node) -> bool:
+        """Whether it is in the handler of a failed request."""
+        handler, sends = node.enclosing(n.Handler), self.sends.get(node.scope, ())
+        return handler is not None and any(site in handler.parent for site in sends)
+
     def keeps_reply(self, node: Node) -> bool:
         """Whether the reply to the request that is made at or after a node joins the history.
 

@@ -252,6 +252,23 @@ PROGRAMS = {
                 )
             )
     """,
+    "iadd-toolset": """
+        class Toolset:
+            def __init__(self):
+                self.tools = [SEARCH]
+
+            def __iadd__(self, tool):
+                self.tools.append(tool)  # expect: THK102
+                return self
+
+        def main():
+            toolset, history = Toolset(), []
+            for line in sys.stdin:
+                if line == "/write":
+                    toolset += WRITE
+                history.append(user(line))
+                history.append(assistant(ask(history, tools=toolset.tools)))
+    """,
 }
 
 

@@ -94,6 +94,75 @@ PROGRAMS = {
                         self.h.append(user(line))
                     self.h.append(assistant(ask(self.h)))
     """,
+    "redis-ltrim": """
+        import redis
+
+        db = redis.Redis()
+
+        def on_message(k, text):
+            db.rpush(k, json.dumps(user(text)))
+            history = [json.loads(x) for x in db.lrange(k, 0, -1)]
+            r = ask(history)
+            db.rpush(k, json.dumps(assistant(r)))
+            db.ltrim(k, -40, -1)  # expect: THK106
+    """,
+    "redis-lrange-tail": """
+        import redis
+
+        db = redis.Redis()
+
+        def on_message(k, text):
+            db.rpush(k, json.dumps(user(text)))
+            history = [json.loads(x) for x in db.lrange(k, -20, -1)]  # expect: THK106
+            r = ask(history)
+            db.rpush(k, json.dumps(assistant(r)))
+    """,
+    "django-tail": """
+        from chat.models import Message
+
+        def view(request, conv):
+            Message.objects.create(conv=conv, role="user", content=request.POST["q"])
+            rows = Message.objects.filter(conv=conv).order_by("-id")[:20]  # expect: THK106
+            r = ask([{"role": m.role, "content": m.content} for m in reversed(rows)])
+            Message.objects.create(
+                conv=conv, role="assistant", content=[b.model_dump() for b in r.content]
+            )
+    """,
+    "sqlalchemy-tail": """
+        from db import Message, session
+
+        def view(conv, q):
+            session.add(Message(conv=conv, role="user", content=q))
+            rows = (
+                session.query(Message)  # expect: THK106
+                .filter_by(conv=conv)
+                .order_by(Message.id.desc())
+                .limit(20)
+                .all()
+            )
+            r = ask([{"role": m.role, "content": m.content} for m in reversed(rows)])
+            session.add(
+                Message(conv=conv, role="assistant", content=[b.model_dump() for b in r.content])
+            )
+    """,
+    "django-all-good": """
+        from chat.models import Message
+
+        def view(request, conv):
+            rows = Message.objects.filter(conv=conv).order_by("id")
+            r = ask([{"role": m.role, "content": m.content} for m in rows])
+            Message.objects.create(
+                conv=conv, role="assistant", content=[b.model_dump() for b in r.content]
+            )
+    """,
+    "django-text-good": """
+        from chat.models import Message
+
+        def view(request, conv):
+            rows = Message.objects.filter(conv=conv).order_by("-id")[:20]
+            r = ask([{"role": m.role, "content": m.content} for m in reversed(rows)])
+            Message.objects.create(conv=conv, role="assistant", content=text_of(r))
+    """,
 }
 
 

@@ -61,6 +61,17 @@ PROGRAMS = {
         for r in client.messages.batches.results(b.id):
             print(r.result.message.content[0].text)  # expect: THK207
     """,
+    "first-block-under-a-score": """
+        def answer(q):
+            score = 0.0
+            for _ in range(3):
+                try:
+                    score = float(input())
+                except ValueError:
+                    score = 0.5
+            if score < 0.4:
+                return ask([user(q)]).content[0].text  # expect: THK207
+    """,
 }
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from itertools import pairwise
 
 from lint_thinking.domains.blocks.fixes import text_fix
 from lint_thinking.domains.blocks.round_trip import RoundTrip
@@ -52,9 +53,9 @@ def _is_first(code: Node, block: Node) -> bool:
 
 def _is_cut(trip: RoundTrip, content: Node) -> bool:
     """Whether the list may have been sliced, filtered or turned round since it came."""
-    trace = trip.fresh
-    way = trace.leading_to(trip.holding(content, CONTENT))
-    copies = (edge.node for before, edge, _ in way.steps if edge.op is Op.COPY and not before.path)
+    ways = (pairwise(trip.fresh.trail(state)) for state in trip.holding(content, CONTENT))
+    steps = ((before, edge) for way in ways for (before, _), (_, edge) in way if edge)
+    copies = (edge.node for before, edge in steps if edge.op is Op.COPY and not before.path)
     return any(
         isinstance(x, n.Slice) or n.last_name(x) in ("filter", "reversed", "sorted") for x in copies
     )

@@ -290,7 +290,7 @@ def _sets_content(trip: RoundTrip, call: Node) -> Node | None:
     read = read_of(statement.kids[0]) if isinstance(statement, n.Assign) else None
     if read is None or read.key != "content":
         return None
-    is_stored = isinstance(read.base, n.Index) or trip.holding(read.base, REPLY)
+    is_stored = isinstance(read.base, n.Index) or trip.holding(read.base, REPLY, RAW)
     return statement.kids[-1] if is_stored else None
 
 

@@ -22,7 +22,7 @@ from lint_thinking.flow.trace import Trace
 from lint_thinking.map.beginnings import empties
 from lint_thinking.map.history import LIST
 from lint_thinking.map.messages import names_system
-from lint_thinking.map.persistence import sql_words
+from lint_thinking.map.queries import windows_of
 from lint_thinking.map.quoting import note, quoted
 from lint_thinking.map.timing import Late
 from lint_thinking.syntax import nodes as n
@@ -71,8 +71,7 @@ class Cuts:
                 change if doubt else self._with_installation(replace(change, causes=further), node)
             )
         for query in self._history.queries:
-            if {"desc", "limit"} <= set(sql_words(query)):
-                yield removal("truncated", query)
+            yield from (removal("truncated", each) for each in windows_of(self._graph, query))
         for call in dict.fromkeys((*self._history.origins.nodes(LIST), *(e.node for e in steps))):
             is_deque = isinstance(call, n.Call) and call.name == "deque"
             limit = (

@@ -9,9 +9,11 @@ from dataclasses import replace
 from lint_thinking.domains.context import Context
 from lint_thinking.domains.variation.causes import Cause, Influence, Mode, is_the_list
 from lint_thinking.domains.variation.search import Variation
+from lint_thinking.domains.variation.writes import ON_ERROR
 from lint_thinking.facts.conversation import Change, Kind
 from lint_thinking.findings import Related
 from lint_thinking.flow.cells import Edge, Grade, Op, Place
+from lint_thinking.flow.graph import Graph
 from lint_thinking.flow.states import State
 from lint_thinking.flow.trace import Trace
 from lint_thinking.map.quoting import note, quoted
@@ -53,7 +55,8 @@ def changes_from(variation: Variation, kind: Kind, field: str) -> Iterator[tuple
     )
     nearest = _one_for_each_update(nearest)
     is_clear = variation.trace.is_complete and variation.context.history.held.is_complete
-    sends = variation.context.timing.sends
+    timing = variation.context.timing
+    sends = timing.sends
     for rank, causes in enumerate(nearest[:_MOST_CAUSES]):
         first, cost = causes[0], costs[causes[0].state]
         limit = FARTHEST if rank < _SURE_CAUSES else _NEAR
@@ -68,6 +71,8 @@ def changes_from(variation: Variation, kind: Kind, field: str) -> Iterator[tuple
         is_counter = choice is not None and choice.scope in sends and cost <= 2 * FARTHEST
         if not is_counter and cost > (limit if is_clear or is_at_hand else 1):
             first = replace(first, doubt=first.doubt or FAR)
+        if (decided := variation.choice_of(first)) and timing.follows_failure(decided):
+            first = replace(first, doubt=first.doubt or ON_ERROR)
         direct = {
             c.node.scope: c
             for c in causes[::-1]
@@ -161,9 +166,18 @@ def _change(
     again = [site for site in twins if variation.trace.has(site) and site is not at]
     late = (site for site in again if variation.context.timing.between(site))
     related += [note(site, "it is rebuilt here too") for site in late][:_MOST_STEPS_SHOWN]
+    related += [] if cause.is_write else other_reads(variation.context.graph, variation.trace, node)
     subject = "" if kind == "tools withheld" else f"{cause.what} in {node.scope.name}"
     causes = tuple(each.at for each in others)
     return Change(kind, at.at, what, tuple(related), cause.doubt, cause=subject, causes=causes)
+
+
+def other_reads(graph: Graph, trace: Trace, source: Node) -> list[Related]:
+    """Where a helper such as `read(path)` brings in several things, each place that uses it."""
+    sites = [link.site for link in graph.callers(source.scope) if trace.has(link.site)]
+    return [note(site, "this takes such a value") for site in sites if sites[1:]][
+        :_MOST_STEPS_SHOWN
+    ]
 
 
 def in_brief(change: Change) -> list[Related]:

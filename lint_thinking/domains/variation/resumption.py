@@ -3,9 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from itertools import islice
 
 from lint_thinking.domains.context import Context
-from lint_thinking.domains.variation.reports import FAR, FARTHEST, distances, shortened, way_in
+from lint_thinking.domains.variation.reports import (
+    FAR,
+    FARTHEST,
+    distances,
+    other_reads,
+    shortened,
+    way_in,
+)
 from lint_thinking.domains.variation.volatile import (
     CLOCK,
     DIRECTORY,
@@ -14,7 +22,7 @@ from lint_thinking.domains.variation.volatile import (
     volatile_source,
 )
 from lint_thinking.facts.conversation import Change
-from lint_thinking.findings import Location
+from lint_thinking.findings import Location, Related
 from lint_thinking.flow.cells import Edge, Grade, Op, Place, node_of
 from lint_thinking.flow.solver import backward
 from lint_thinking.flow.states import EXACT, Rules, State
@@ -23,7 +31,7 @@ from lint_thinking.map.persistence import loads_in
 from lint_thinking.map.quoting import note, quoted
 from lint_thinking.syntax.nodes import Attribute, Call, Node, Parameter
 
-_MOST_OTHERS = 6
+_MOST_SOURCES, _MOST_OTHERS = 24, 6
 #: A way through more files than this has gone from one object into another.
 _MOST_FILES = 8
 _FAR_CLOCK = "the clock may only go into what a tool does, and not into its definition"
@@ -65,25 +73,37 @@ def resumed_afresh(
     if _has_a_saved_copy(context, trace, field):
         return
     costs = distances(context, trace)
-    ranked = sorted(sources, key=lambda each: (each[0] not in (CLOCK, SERVER), costs[each[2]]))
-    near = (x for x in ranked if costs[x[2]] <= FARTHEST and _files_on(trace, x[2]) <= _MOST_FILES)
-    nearest = next(near, None)
-    what, node, state = nearest or ranked[0]
+    sources = sorted(sources, key=lambda each: costs[each[2]])[:_MOST_SOURCES]
+    files = {state: len({x.tree for x in way_in(trace, state)}) for _, _, state in sources}
+    # A clock surely differs, where a file only may.
+    sources.sort(key=lambda x: costs[x[2]] + files[x[2]] - 2 * (x[0] in (CLOCK, SERVER)))
+    what, node, state = sources[0]
     related = [note(load, "the history is loaded here") for load in history.loads[:2]]
     related += [note(each, "it is resumed here") for each in _resumptions(context)]
     related += [
         note(each, f"it reaches `{field}` through here") for each in shortened(way_in(trace, state))
     ]
-    others = {x.scope: note(x, f"and from {y} here") for y, x, _ in sources[::-1] if x is not node}
-    related += [*others.values()][::-1][:_MOST_OTHERS]
+    related += other_reads(graph, trace, node)
+    related += _other_sources(trace, state, sources)
     clause = f"a stored history resumes under a `{field}` that is made afresh from {what}"
-    doubt = _FAR_CLOCK if field == "tools" and what == CLOCK and not trace.is_complete else None
-    doubt = doubt or (None if nearest else FAR)
+    doubt = FAR if costs[state] > FARTHEST or files[state] > _MOST_FILES else None
+    if field == "tools" and what == CLOCK and (files[state] > 3 or not trace.is_complete):
+        doubt = _FAR_CLOCK
     yield Change("resumed", node.at, f"{clause} ({quoted(node)})", tuple(related), doubt)
 
 
-def _files_on(trace: Trace, state: State) -> int:
-    return len({node.tree for node in way_in(trace, state)})
+def _other_sources(
+    trace: Trace, first: State, sources: list[tuple[str, Node, State]]
+) -> Iterator[Related]:
+    """One mend serves them all. Each is shown with where it joins the others."""
+    statements = {node.statement for node in way_in(trace, first)}
+    by_function = {node.scope: (what, node, state) for what, node, state in sources[::-1]}
+    others = (each for each in [*by_function.values()][::-1] if each[2] != first)
+    for what, node, state in islice(others, _MOST_OTHERS):
+        own = [step for step in way_in(trace, state) if step.statement not in statements]
+        statements.update(step.statement for step in own)
+        yield note(node, f"and from {what} here")
+        yield from (note(step, "which gets in through here") for step in shortened(own)[-2:])
 
 
 def _has_a_saved_copy(context: Context, trace: Trace, field: str) -> bool:

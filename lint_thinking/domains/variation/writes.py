@@ -35,7 +35,7 @@ from lint_thinking.syntax.scopes import binder
 
 REMOVALS = ("pop", "popleft", "remove", "discard", "clear", "delete", "cut")
 NO_CALLER = "nothing in the project is seen to run the change during a conversation"
-_ON_ERROR = "it only changes after an error"
+ON_ERROR = "it only changes after an error"
 _FROM_A_MESSAGE = "it is taken from a system message, and there may be only a leading one"
 _WHOLE_OBJECT = "a whole object is replaced, and this part of it may stay the same"
 _OF_A_BLOCK = "it changes a text block, which may belong to a message"
@@ -289,19 +289,15 @@ class Writes:
         empties = not refilled and empties and (is_the_list(state))
         return Cause(write, f"`{name}` is changed", state, subject, True, doubt, empties)
 
-    def _follows_failure(self, node: Node) -> bool:
-        """Whether it is in the handler of a failed request."""
-        handler = node.enclosing(n.Handler)
-        sends = self._timing.sends.get(node.scope, ())
-        return handler is not None and any(site in handler.parent for site in sends)
-
     def _doubt(self, write: Node, late: Late) -> str | None:
         if late is Late.PERHAPS and _may_set_up(write):
             return NO_CALLER
         sends = write.scope in self._timing.sends
         calls = [] if sends else self._timing.late_calls(write, 1)
-        if self._follows_failure(write) or (calls and all(map(self._follows_failure, calls))):
-            return _ON_ERROR
+        if self._timing.follows_failure(write) or (
+            calls and all(map(self._timing.follows_failure, calls))
+        ):
+            return ON_ERROR
         if _is_from_a_message(write):
             return _FROM_A_MESSAGE
         return None if sends or self._models.isdisjoint(_targets(write.scope)) else _WITH_THE_MODEL
