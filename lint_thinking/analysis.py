@@ -118,7 +118,7 @@ class _Analysis:
                 parts = parts_of(history, timing)
                 self._judge(Context(graph, history, timing, replies, parts, other_vendors))
         with _contained(facts, first):
-            blocks.judge(graph, calls | self._elsewhere, replies, facts)
+            blocks.judge(graph, calls | self._elsewhere, replies, histories, facts)
         with _contained(facts, first):
             facts.conversations += transplants(graph, calls, replies)
         with _contained(facts, first):

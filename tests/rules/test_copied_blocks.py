@@ -1,6 +1,6 @@
 """A reply's blocks that are picked, or copied with other members."""
 
-from tests.rules.programs import each, in_tool_loop, mismatches
+from tests.rules.programs import each, in_adapter, in_tool_loop, mismatches
 
 PROGRAMS = {
     "filter-reply-in-place": """
@@ -197,6 +197,81 @@ PROGRAMS = {
             for c in m.tool_calls:
                 history.append({"role": "tool", "tool_call_id": c.id, "content": "ok"})
     """,
+    "adapter-strips-thinking": in_adapter("""
+        def build(messages):
+            out = copy.deepcopy(messages)
+            for m in out:
+                for b in m["content"]:
+                    if b["type"] == "thinking":
+                        b["thinking"] = b["thinking"].strip()  # expect: THK205
+            return {"messages": out}
+    """),
+    "adapter-pops-signature": in_adapter("""
+        def build(messages):
+            for m in messages:
+                for b in m["content"]:
+                    b.pop("signature", None)  # expect: THK203
+            return {"messages": messages}
+    """),
+    "adapter-omits-signature": in_adapter("""
+        def clean(b):
+            return {  # expect: THK203
+                k: v for k, v in b.items() if k not in ("signature", "citations")
+            }
+
+        def build(messages):
+            return {
+                "messages": [
+                    {**m, "content": [clean(b) for b in m["content"]]}
+                    for m in messages
+                ]
+            }
+    """),
+    "adapter-sort-blocks": in_adapter("""
+        def build(messages):
+            return {
+                "messages": [
+                    {
+                        **m,
+                        "content": sorted(  # expect: THK205
+                            m["content"], key=lambda b: b["type"] != "thinking"
+                        ),
+                    }
+                    for m in messages
+                ]
+            }
+    """),
+    "adapter-cut-thinking": in_adapter("""
+        def build(messages):
+            return {
+                "messages": [
+                    {
+                        **m,
+                        "content": [
+                            {**b, "thinking": b["thinking"][:500]}  # expect: THK205
+                            if b["type"] == "thinking"
+                            else b
+                            for b in m["content"]
+                        ],
+                    }
+                    for m in messages
+                ]
+            }
+    """),
+    "adapter-drops-none-good": in_adapter("""
+        def build(messages):
+            return {
+                "messages": [
+                    {
+                        **m,
+                        "content": [
+                            {k: v for k, v in b.items() if v is not None} for b in m["content"]
+                        ],
+                    }
+                    for m in messages
+                ]
+            }
+    """),
 }
 
 

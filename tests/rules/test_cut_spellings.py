@@ -1,6 +1,6 @@
 """Less usual ways to write a cut."""
 
-from tests.rules.programs import each, in_chat, mismatches
+from tests.rules.programs import each, in_agent, in_chat, mismatches
 
 PROGRAMS = {
     "reversed-head": in_chat("""
@@ -162,6 +162,40 @@ PROGRAMS = {
             rows = Message.objects.filter(conv=conv).order_by("-id")[:20]
             r = ask([{"role": m.role, "content": m.content} for m in reversed(rows)])
             Message.objects.create(conv=conv, role="assistant", content=text_of(r))
+    """,
+    "keeps-one-even-if-large": in_agent("""
+        def manage(messages):
+            recent, used = [], 0
+            for m in reversed(messages):  # expect: THK106
+                if used + len(str(m)) > 50000:
+                    if not recent:
+                        recent.insert(0, m)
+                    break
+                recent.insert(0, m)
+                used += len(str(m))
+            messages[:] = recent
+    """),
+    "session-class-property": """
+        class Session:
+            def __init__(self):
+                self._log = []
+
+            def add(self, role, content):
+                self._log.append({"role": role, "content": content, "ts": time.time()})
+
+            @property
+            def messages(self):
+                cutoff = time.time() - 3600
+                return [  # expect: THK106
+                    {"role": e["role"], "content": e["content"]}
+                    for e in self._log
+                    if e["ts"] > cutoff
+                ]
+
+        s = Session()
+        for line in sys.stdin:
+            s.add("user", line)
+            s.add("assistant", ask(s.messages).content)
     """,
 }
 

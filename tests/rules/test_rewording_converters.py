@@ -200,6 +200,35 @@ PROGRAMS = {
                     for i, m in enumerate(self.h)
                 ]
     """,
+    "result-rebuilt-by-id": in_chat("""
+        def id_of(block):
+            return block.get("tool_use_id")
+
+        def prepare(history):
+            ids = [
+                id_of(b)
+                for m in history
+                for b in m["content"]
+                if b["type"] == "tool_result"
+            ]
+            keep = set(ids[-3:])
+            out = []
+            for m in history:
+                blocks = []
+                for b in m["content"]:
+                    if b["type"] == "tool_result" and id_of(b) not in keep:
+                        blocks.append(
+                            {  # expect: THK107
+                                "type": "tool_result",
+                                "tool_use_id": id_of(b),
+                                "content": "[cleared]",
+                            }
+                        )
+                    else:
+                        blocks.append(b)
+                out.append({"role": m["role"], "content": blocks})
+            return out
+    """),
 }
 
 

@@ -18,6 +18,7 @@ from lint_thinking.facts import Facts
 from lint_thinking.facts.replies import Filter
 from lint_thinking.facts.request import Request
 from lint_thinking.flow.graph import Graph
+from lint_thinking.map.history import History
 from lint_thinking.map.replies import Replies
 from lint_thinking.map.routes import ApiCall
 
@@ -28,10 +29,14 @@ _JUDGES = (
 
 
 def judge(
-    graph: Graph, calls: dict[ApiCall, tuple[Request, ...]], replies: Replies, facts: Facts
+    graph: Graph,
+    calls: dict[ApiCall, tuple[Request, ...]],
+    replies: Replies,
+    histories: list[History],
+    facts: Facts,
 ) -> None:
     """Adds to `facts.filters` and `facts.handlings`."""
-    trip = RoundTrip(graph, calls, replies)
+    trip = RoundTrip(graph, calls, replies, histories)
     known = {(each.kind, each.at) for each in facts.handlings}
     for found in (found for each in _JUDGES for found in each(trip)):
         if found.at.path not in graph.program.own:

@@ -23,7 +23,7 @@ from lint_thinking.syntax.nodes import Node
 
 
 def altered_copies(trip: RoundTrip) -> Iterator[Handling]:
-    steps = trip.carrying(THINKING).steps
+    steps = trip.alterable.steps
     copies = {
         edge.node: None
         for before, edge, _ in steps

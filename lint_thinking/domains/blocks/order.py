@@ -182,7 +182,7 @@ def _sorting(trip: RoundTrip, node: Node) -> Node | None:
         words = {x.label for code in (trip.helpers(key, 1) if key else ()) for x in code.walk()}
         # A sort is stable, so one that only brings results forward leaves a reply as it was.
         only_results = "tool_result" in words and words.isdisjoint((THINKING, TEXT, TOOL_USE))
-        if "type" in words and not only_results and _holds(trip, (node, (ITEM,)), THINKING):
+        if "type" in words and not only_results and trip.alterable.has(node):
             return call
     return None
 

@@ -44,7 +44,7 @@ def altered(trip: RoundTrip) -> Iterator[Handling]:
         elif edit := _edit_of(trip, text):
             yield alteration("rearranged", edit, trip.requests(calls))
     yield from _stored_unsigned(trip)
-    blocks = (s.cell for s in trip.carrying(THINKING).states if s.tag == BLOCK and not s.path)
+    blocks = (s.cell for s in trip.alterable.states if s.tag == BLOCK and not s.path)
     for node in blocks:
         if isinstance(node, n.Name):
             yield from _changed_in_place(trip, node)

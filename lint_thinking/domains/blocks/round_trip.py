@@ -15,6 +15,7 @@ from lint_thinking.flow.solver import forward
 from lint_thinking.flow.states import Rules, State, paths_match
 from lint_thinking.flow.trace import Trace
 from lint_thinking.map.blocks import EMPTY, REDACTED, TEXT, THINKING, TOOL_USE, names_claude
+from lint_thinking.map.history import History
 from lint_thinking.map.replies import (
     BLOCK,
     CONTENT,
@@ -47,8 +48,19 @@ _OTHER_WIRE_WORDS = (
 
 class RoundTrip:
     def __init__(
-        self, graph: Graph, calls: dict[ApiCall, tuple[Request, ...]], replies: Replies
+        self,
+        graph: Graph,
+        calls: dict[ApiCall, tuple[Request, ...]],
+        replies: Replies,
+        histories: Iterable[History],
     ) -> None:
+        #: The content of the turns that callers outside the project send back.
+        self._given = [
+            State(home.cell, (*home.path, "content"), CONTENT)
+            for history in histories
+            if history.foreign and history.replays and not history.stores
+            for home in history.homes
+        ]
         self.graph, self.replies, self.switches = graph, replies, replies.switches
         self.all_calls = calls
         self.calls = [call for call, requests in calls.items() if requests]
@@ -106,7 +118,7 @@ class RoundTrip:
             passed = (use.node for use in uses if use.member is None)
             made = (block.node for block in self.built if block.kind in (kind, COPIED))
             starts = [State(node, (), BLOCK) for node in (*passed, *made)]
-            starts += map(start_of, self.replies.calls)
+            starts += (*map(start_of, self.replies.calls), *self._given)
             trace = self.replies.follow(kind, starts, self._is_detour, by_value=False)
             for call in self.calls:
                 arrivals = self._arrivals(trace, call)
@@ -195,6 +207,12 @@ class RoundTrip:
             starts = [*map(start_of, self.replies.calls), *made]
             self._carrying[kind] = self.replies.follow(kind, starts)
         return self._carrying[kind]
+
+    @cached_property
+    def alterable(self) -> Trace:
+        """Where the thinking blocks go that can be changed on their way back, callers' too."""
+        own = self.carrying(THINKING)
+        return self.replies.follow(THINKING, [*own.starts, *self._given]) if self._given else own
 
     def gets_to(self, trace: Trace, calls: Iterable[ApiCall] | None = None) -> bool:
         return any(

@@ -213,7 +213,9 @@ def _takes_replies_too(context: Context, code: Node) -> bool:
             _is_in_converter(context.history, write.node) and flow.reaches(write.node, code, [])
         )
     )
+    signed = context.replies.signature
+    is_followed = context.history.signed is not None
     return any(
-        "assistant" in roles(context.graph, each) or context.replies.signature.has(each)
+        signed.has(each) or (not is_followed and "assistant" in roles(context.graph, each))
         for each in added
     )

@@ -15,6 +15,7 @@ from lint_thinking.domains.sequence.positions import (
     position,
     runs_backwards,
 )
+from lint_thinking.domains.variation.volatile import CLOCK, volatile_source
 from lint_thinking.flow.cells import Edge, Grade, Op, Place, node_of
 from lint_thinking.flow.graph import Graph
 from lint_thinking.flow.mutations import unchanged_value
@@ -69,6 +70,9 @@ def depends_on_age(context: Context, test: Node) -> bool:
     rules = INGREDIENTS.but(step=step)
     cells = (state.cell for state in backward(context.graph, [State(test)], rules).states)
     nodes = [cell for cell in cells if isinstance(cell, Node)]
+    is_ordered = isinstance(test, Compare) and test.operator in ("<", "<=", ">", ">=")
+    if is_ordered and any(volatile_source(context.graph, node) == CLOCK for node in nodes):
+        return any(map(is_content, test.walk()))  # `message.at > time.time() - 3600`
     statements = {node.statement for node in nodes if node not in test}
     return (
         _is_superseded(context.graph, test)

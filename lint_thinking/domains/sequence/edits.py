@@ -278,8 +278,8 @@ class Edits:
             if edge.op is not Op.COPY or state.path or not isinstance(part, Part) or part.depth < 0:
                 continue
             copy = edge.node
-            if isinstance(copy.parent, n.Assign) and isinstance(copy.parent.kids[0], n.Index):
-                continue  # `messages[i] = {**message, ...}` is judged as that write.
+            if part.span == "newest" and isinstance(copy.statement.kids[0], n.Index):
+                continue  # `messages[-1] = {**last, ...}` is judged as that write.
             given = (v for key, v in entries_of(copy).items() if CONTENT_FIELD.fullmatch(key))
             values = [value for value in given if says_something_new(graph, value)]
             if not values:

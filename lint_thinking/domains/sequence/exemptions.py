@@ -7,7 +7,17 @@ import re
 from lint_thinking.domains.context import Context
 from lint_thinking.domains.sequence.positions import ingredients
 from lint_thinking.flow.graph import Graph
-from lint_thinking.syntax.nodes import Arm, Bind, Call, Compare, Name, Node, Scope, string_of
+from lint_thinking.syntax.nodes import (
+    Arm,
+    Attribute,
+    Bind,
+    Call,
+    Compare,
+    Name,
+    Node,
+    Scope,
+    string_of,
+)
 
 _COMPACTION_OPTION = re.compile("^compact[-_]20")
 
@@ -96,5 +106,9 @@ def _is_in_statement(graph: Graph, code: Node, statement: Node) -> bool:
 
 def _is_set_aside(context: Context, call: Call) -> bool:
     """`summary = summarise(old)` strips what it reads, and not what is kept."""
-    target = call.statement.kids[0]
-    return isinstance(target, Bind) and not context.history.way.has(target)
+    target, history = call.statement.kids[0], context.history
+    given = (*call.positional, *call.keywords.values())
+    is_for_others = isinstance(call.receiver, Attribute) and not history.held.has(call.receiver)
+    if is_for_others and given and not any(map(history.held.has, given)):
+        return True  # `self.provider.complete([request_for_a_summary])`
+    return isinstance(target, Bind) and not history.way.has(target)

@@ -48,7 +48,8 @@ class Subsets:
         if loop is None:
             return
         tests = node.conditions if isinstance(node, n.Comprehension) else conditions(node, loop)
-        if isinstance(loop, n.For) and self._has_other_addition(edge, loop):
+        stops_early = runs_backwards(loop) and loop.find(n.Break)
+        if isinstance(loop, n.For) and not stops_early and self._has_other_addition(edge, loop):
             return
         sought = (x.right for test in tests for x in test.find(n.Compare) if x.operator == "not in")
         if any(map(self._lists_what_is_there, sought)):
