@@ -330,6 +330,8 @@ class Simulation:
             if not isinstance(cell, (Place, n.Name, n.Attribute, n.Bind, n.Parameter)):
                 if isinstance(value := self.value(cell), (str, tuple, dict)) and value:
                     return value
+                if isinstance(cell, n.Call) and cell.name == "auto":
+                    return use.name.lower()
                 break
         is_member = isinstance(use, n.Attribute) and n.last_name(use.base)[:1].isupper()
         return use.name.lower() if is_member and use.name.isupper() else UNKNOWN

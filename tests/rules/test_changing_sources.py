@@ -269,6 +269,19 @@ PROGRAMS = {
                 history.append(user(line))
                 history.append(assistant(ask(history, tools=toolset.tools)))
     """,
+    "other-field-of-body-good": """
+        def tidy(body):
+            for key in ("stop", "metadata"):
+                body[key] = body[key.lower()]
+
+        def run(task):
+            history = [user(task)]
+            for step in range(9):
+                body = {"model": MODEL, "max_tokens": 9, "messages": history, "system": "You help."}
+                body["metadata"] = {"user_id": str(time.time())}
+                tidy(body)
+                history += [assistant(client.messages.create(**body)), user("Go on")]
+    """,
 }
 
 

@@ -197,6 +197,20 @@ PROGRAMS = {
             s.add("user", line)
             s.add("assistant", ask(s.messages).content)
     """,
+    "only-questions-kept-good": """
+        from enum import StrEnum, auto
+
+        class Role(StrEnum):
+            user = auto()
+            assistant = auto()
+
+        history = []
+        for line in sys.stdin:
+            if line == "/compact":
+                history = [m for m in history if m["role"] == Role.user and not m.get("injected")]
+            history.append(user(line))
+            history.append(assistant(ask(history)))
+    """,
 }
 
 

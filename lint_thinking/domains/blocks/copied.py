@@ -15,6 +15,7 @@ from lint_thinking.flow.cells import Op
 from lint_thinking.flow.constants import literals
 from lint_thinking.flow.graph import Graph
 from lint_thinking.flow.simulation import Simulation
+from lint_thinking.flow.states import State
 from lint_thinking.map.blocks import THINKING
 from lint_thinking.map.replies import BLOCK, SIGNATURE
 from lint_thinking.syntax import nodes as n
@@ -30,7 +31,7 @@ def altered_copies(trip: RoundTrip) -> Iterator[Handling]:
         if edge.op in (Op.COPY, Op.CLONE) and before.tag == BLOCK and not before.path
     }
     for copy in copies:
-        if (kind := _fault_of(trip, copy)) and (calls := trip.receivers(copy)):
+        if (kind := _fault_of(trip, copy)) and (calls := trip.reached_from(State(copy, (), BLOCK))):
             yield alteration(kind, copy, trip.requests(calls))
 
 

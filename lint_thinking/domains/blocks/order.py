@@ -48,7 +48,8 @@ def rearranged(trip: RoundTrip) -> Iterator[Handling]:
     is_found = bool(single)
     sorts = trip.graph.program.named(n.Call, "sort") if trip.replays else []
     in_place = (call.receiver for call in sorts if call.receiver)
-    for node in dict.fromkeys((*trip.sent((ITEM,)), *lists, *in_place)):
+    anew = (x for x in trip.graph.program.named(n.Call, "sorted") if _is_sent_list(trip, x))
+    for node in dict.fromkeys((*trip.sent((ITEM,)), *lists, *in_place, *anew)):
         if sorting := _sorting(trip, node):
             what = "a reply's blocks are sorted by type"
             yield Handling("rearranged", sorting.at, what, trip.requests(trip.receivers(node)))
@@ -57,6 +58,10 @@ def rearranged(trip: RoundTrip) -> Iterator[Handling]:
             yield found
     if not is_found and has_only_buckets(trip):
         yield from islice(_joined_from_buckets(trip), 1)
+
+
+def _is_sent_list(trip: RoundTrip, node: Node) -> bool:
+    return trip.alterable.has(node) and bool(trip.reached_from(State(node, (), CONTENT)))
 
 
 def _cut_short(trip: RoundTrip) -> Iterator[Handling]:

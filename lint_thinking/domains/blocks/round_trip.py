@@ -118,7 +118,7 @@ class RoundTrip:
             passed = (use.node for use in uses if use.member is None)
             made = (block.node for block in self.built if block.kind in (kind, COPIED))
             starts = [State(node, (), BLOCK) for node in (*passed, *made)]
-            starts += (*map(start_of, self.replies.calls), *self._given)
+            starts += map(start_of, self.replies.calls)
             trace = self.replies.follow(kind, starts, self._is_detour, by_value=False)
             for call in self.calls:
                 arrivals = self._arrivals(trace, call)
@@ -162,9 +162,10 @@ class RoundTrip:
 
     def changes_reach(self, block: Node, key: str) -> list[ApiCall]:
         """The requests that see a change to a member of this very object."""
-        trace = self.replies.follow(
-            THINKING, [State(block, (key,), SIGNATURE, 0)], self._is_detour, False
-        )
+        return self.reached_from(State(block, (key,), SIGNATURE, 0))
+
+    def reached_from(self, start: State) -> list[ApiCall]:
+        trace = self.replies.follow(THINKING, [start], self._is_detour, False)
         return [call for call in self.calls if self.gets_to(trace, [call])]
 
     def turns_reached(self, starts: list[State], codes: list[Node] | None = None) -> list[Node]:

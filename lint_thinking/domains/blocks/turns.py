@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from lint_thinking.domains.blocks.built import members_of
-from lint_thinking.domains.blocks.copied import leaves_out
+from lint_thinking.domains.blocks.chat_messages import thinned, written_without_thinking
 from lint_thinking.domains.blocks.round_trip import RoundTrip
 from lint_thinking.domains.blocks.switches import origins_of, outermost, read_as, thinking_kept
 from lint_thinking.facts.replies import Handling
@@ -21,7 +21,6 @@ from lint_thinking.map.quoting import note
 from lint_thinking.map.replies import (
     BLOCK,
     CALLS,
-    COMPLETION,
     CONTENT,
     RAW,
     REPLY,
@@ -39,15 +38,12 @@ from lint_thinking.syntax.fields import (
     MUTATORS,
     called,
     entries_of,
-    is_target,
     read_of,
-    writes_through,
 )
 from lint_thinking.syntax.nodes import Node
 
 #: Only ever silences: any other field that gives a turn its blocks may hold them as they came.
 _PLAIN_FIELD = re.compile(r"_?(content|text|\d+|[*?])|.*(call|tool|image|result|prompt|message).*")
-_THINKING_BLOCKS = "thinking_blocks"
 _SERVED = ("stop_reason", "stopReason", "content_block")
 _WHAT = "a turn with tool calls is rebuilt without its thinking blocks"
 
@@ -64,7 +60,7 @@ def without_thinking(trip: RoundTrip) -> Iterator[Handling]:
     """One for each set of requests, however many converters stand on the way to them."""
     groups: list[list[_Rebuilding]] = []
     found = [*_built(trip), *_passed(trip), *_chat_messages(trip), *_made_without(trip)]
-    found += (*_picked(trip), *_thinned_messages(trip))
+    found += _picked(trip)
     covered = {call for each in found for call in (*each.origins, *each.receivers)}
     found += (each for each in _parsed(trip) if covered.isdisjoint(each.origins))
     for each in sorted(found, key=lambda each: (not each.origins, each.node.position)):
@@ -343,70 +339,6 @@ def _are_replies_kept(trip: RoundTrip, calls: list[ApiCall]) -> bool:
     return any(s.subject.tree in files and s.keeping(TOOL_USE) for s in trip.switches.all)
 
 
-def _message_given(trip: RoundTrip, word: Node) -> Node | None:
-    """The message that is made with `tool_calls`, or is given them afterwards."""
-    if isinstance(word, n.Keyword):
-        made: Node = word.parent
-    elif isinstance(word.parent, n.Pair):
-        made = word.parent.parent
-    elif isinstance(word.parent, n.Index) and is_target(word.parent):
-        made = next(filter(entries_of, lookups.sources(trip.graph, [(word.parent.base, ())])), word)
-    else:
-        return None
-    is_message = (
-        "role" in entries_of(made) or n.last_name(made) == "AIMessage" or _is_litellms(trip, made)
-    )
-    return made if is_message else None
-
-
-def _is_litellms(trip: RoundTrip, made: Node) -> bool:
-    """`litellm.Message(...)`, whose role is the assistant's unless it is given one."""
-    names = trip.graph.library_names(made.callee) if isinstance(made, n.Call) else []
-    return any(name.startswith("litellm.") and name.endswith(".Message") for name in names)
-
-
 def _chat_messages(trip: RoundTrip) -> Iterator[_Rebuilding]:
-    """Messages whose calls are one field, and whose thinking would have to be another."""
-    gateways = [call for call in trip.calls if call.route in ("litellm", "langchain")]
-    words = trip.graph.program.named(Node, "tool_calls")
-    # A converter of the project's own that looks for the field is as good as litellm's.
-    is_asked_for = bool(trip.graph.program.named(n.Const, _THINKING_BLOCKS))
-    if not (gateways or is_asked_for) or trip.is_given(_THINKING_BLOCKS):
-        return
-    for node in filter(None, dict.fromkeys(_message_given(trip, word) for word in words)):
-        members = members_of(trip.graph, node)
-        if ANY in members or trip.carrying(THINKING).has(node):
-            continue
-        trace = trip.replies.follow(THINKING, [State(node, (), COMPLETION)], by_value=False)
-        receivers = [call for call in gateways if trip.gets_to(trace, [call])]
-        if is_asked_for and not gateways and not trip.gets_to(trip.replies.signature):
-            if trip.is_foreign(node):
-                continue
-            content = trip.replies.content
-            receivers = trip.replies.calls_behind(content, content.by_cell.get(node, ()))
-        if receivers and _are_replies_kept(trip, receivers):
-            yield _Rebuilding(node, receivers, [])
-
-
-def _thinned_messages(trip: RoundTrip) -> Iterator[_Rebuilding]:
-    """A gateway's message that is stored with its calls, less the field that has its thinking."""
-    gateways = [call for call in trip.calls if call.route == "litellm"]
-    for message in trip.fresh.nodes() if gateways else ():
-        if not trip.holding(message, COMPLETION):
-            continue
-        removals = (w for w in writes_through(message) if w.action in ("pop", "delete"))
-        found = [
-            w.node for w in removals if w.key == _THINKING_BLOCKS and not w.node.enclosing(n.Arm)
-        ]
-        keys = (_THINKING_BLOCKS, "tool_calls")
-        found += [message] * (
-            [leaves_out(trip.graph, message, key) for key in keys] == [True, False]
-        )
-        stored = [
-            message,
-            *(trip.graph.scopes.reaching(message) if type(message) is n.Name else ()),
-        ]
-        for node in found:
-            trace = trip.replies.follow(THINKING, [State(x, (), COMPLETION) for x in stored])
-            if receivers := [call for call in gateways if trip.gets_to(trace, [call])]:
-                yield _Rebuilding(node, receivers, [])
+    written = (each for each in written_without_thinking(trip) if _are_replies_kept(trip, each[1]))
+    return (_Rebuilding(node, receivers, []) for node, receivers in (*written, *thinned(trip)))

@@ -18,6 +18,7 @@ from lint_thinking.domains.variation.volatile import (
     CLOCK,
     DIRECTORY,
     INPUT,
+    RANDOM,
     SERVER,
     volatile_source,
 )
@@ -32,8 +33,8 @@ from lint_thinking.map.quoting import note, quoted
 from lint_thinking.syntax.nodes import Attribute, Call, Node, Parameter
 
 _MOST_SOURCES, _MOST_OTHERS = 24, 6
-#: A way through more files than this has gone from one object into another.
-_MOST_FILES = 8
+#: A way through many files has likely gone from one object into another.
+_FEW_FILES, _MOST_FILES = 3, 8
 _FAR_CLOCK = "the clock may only go into what a tool does, and not into its definition"
 
 
@@ -86,8 +87,9 @@ def resumed_afresh(
     related += other_reads(graph, trace, node)
     related += _other_sources(trace, state, sources)
     clause = f"a stored history resumes under a `{field}` that is made afresh from {what}"
-    doubt = FAR if costs[state] > FARTHEST or files[state] > _MOST_FILES else None
-    if field == "tools" and what == CLOCK and (files[state] > 3 or not trace.is_complete):
+    most_files = _FEW_FILES if what == RANDOM else _MOST_FILES  # Ids are made all over a program.
+    doubt = FAR if costs[state] > FARTHEST or files[state] > most_files else None
+    if field == "tools" and what == CLOCK and (files[state] > _FEW_FILES or not trace.is_complete):
         doubt = _FAR_CLOCK
     yield Change("resumed", node.at, f"{clause} ({quoted(node)})", tuple(related), doubt)
 

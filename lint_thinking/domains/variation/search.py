@@ -132,8 +132,9 @@ class Variation:
             return True
         if isinstance(cell, Place):
             return cell.name == "os.environ" or history.holds(cell)
-        if use.tested and not state.path and history.held.has(cell, ("messages", ITEM)):
-            return True  # `key in body` does not turn on all that a request is made of.
+        is_vague = state.path == (ANY,) or (use.tested and not state.path)
+        if is_vague and history.held.has(cell, ("messages", ITEM)):
+            return True  # `key in body` and `body[key]` do not stand for all of a request.
         if history.is_another(cell):
             return True  # A log of events, which the messages are replayed from too.
         if sources.scans_history(cell):

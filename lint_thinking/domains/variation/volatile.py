@@ -12,14 +12,14 @@ from lint_thinking.flow.states import NEARBY, Rules, State
 from lint_thinking.syntax.nodes import Call, Name, Node, last_name, string_of
 
 CLOCK, FILE, INPUT, SERVER = "the clock", "a file", "user input", "a server"
-DIRECTORY = "the working directory"
+DIRECTORY, RANDOM = "the working directory", "a random value"
 _SOURCES = {
     CLOCK: r"(.*\.)?(now|utcnow|today|localdate)"
     r"|time\.(time|time_ns|ctime|asctime|localtime|gmtime|monotonic|perf_counter)"
     r"|asyncio\.get_\w+_loop\(\)\.time",
     "the machine's state": r"psutil\.(virtual_memory|cpu_percent|disk_usage)|shutil\.disk_usage",
     DIRECTORY: r"os\.getcwd|pathlib\.Path\.cwd",
-    "a random value": r"(.*\.)?(random\.\w+|secrets\.\w+|uuid[14]|urandom)",
+    RANDOM: r"(.*\.)?(random\.\w+|secrets\.\w+|uuid[14]|urandom)",
     FILE: r"open|(.*\.)?(read_text|read_bytes|listdir|scandir|iterdir|r?glob)|os\.walk",
     "a command's output": r"subprocess\.\w+|os\.popen|asyncio\.create_subprocess_\w+",
     SERVER: r"(requests|httpx)\.(get|post)|(.*\.)?(urlopen|list_tools)",
