@@ -60,10 +60,9 @@ def thinned(trip: RoundTrip) -> Iterator[_Found]:
         found = [
             w.node for w in removals if w.key == _THINKING_BLOCKS and not w.node.enclosing(n.Arm)
         ]
-        keys = (_THINKING_BLOCKS, "tool_calls")
-        found += [message] * (
-            [leaves_out(trip.graph, message, key) for key in keys] == [True, False]
-        )
+        is_left_out = leaves_out(trip.graph, message, _THINKING_BLOCKS)
+        if is_left_out and not leaves_out(trip.graph, message, "tool_calls"):
+            found.append(message)
         stored = [
             message,
             *(trip.graph.scopes.reaching(message) if type(message) is n.Name else ()),

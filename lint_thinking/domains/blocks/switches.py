@@ -75,15 +75,15 @@ def is_only_a_copy(trip: RoundTrip, switch: TypeSwitch) -> bool:
     def users(each: TypeSwitch) -> set[Node]:
         return {home_of(each), *(link.site.scope for link in trip.graph.callers(home_of(each)))}
 
-    origins = set(origins_of(trip, switch))
+    origins, home, own_users = set(origins_of(trip, switch)), home_of(switch), users(switch)
     others = (each for each in trip.switches.all if each.code is not switch.code)
     return any(
         other.keeping(THINKING)
         and other.keeping(REDACTED)
         and not origins.isdisjoint(origins_of(trip, other))
-        and home_of(other) is not home_of(switch)
-        and users(switch) - {home_of(switch)} <= users(other)
-        and not users(switch).isdisjoint(users(other))
+        and home_of(other) is not home
+        and own_users - {home} <= users(other)
+        and not own_users.isdisjoint(users(other))
         for other in others
     )
 

@@ -158,7 +158,8 @@ def _change(
         for site in variation.context.timing.late_calls(each, 2)
     ]
     related += [note(site, "this call makes the change") for site in calls[:_MOST_WRITES_SHOWN]]
-    related += [note(each, "it decides this") for each in [variation.choice_of(cause)] if each]
+    if decider := variation.choice_of(cause):
+        related.append(note(decider, "it decides this"))
     related += [note(each, _READ_HERE) for each in readers[:_MOST_WRITES_SHOWN]]
     related += [note(each, f"it reaches {field} {_PASSES_HERE}") for each in shortened(steps)]
     builders = variation.context.graph.callees(at)
