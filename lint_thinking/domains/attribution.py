@@ -9,6 +9,7 @@ from lint_thinking.domains.context import Context
 from lint_thinking.facts.conversation import Change
 from lint_thinking.findings import Location
 from lint_thinking.map.blocks import names_claude
+from lint_thinking.map.history import LIST
 from lint_thinking.syntax.nodes import Arm, BoolOp, Compare, Function, Node, last_name, string_of
 
 _ANOTHER_VENDOR = "only another vendor's adapter runs it"
@@ -22,11 +23,8 @@ _NOTHING_IS_NEAR = 4 * _MOST_ALIASES
 
 
 def of_this_history(context: Context, changes: Iterable[Change]) -> Iterator[Change]:
-    """Doubts other vendors' code, and in a tangle all that is not in the code that sends."""
-    history, timing = context.history, context.timing
-    aliases = len(history.lasting.before)
-    spread = not context.parts.is_complete and aliases > _MOST_ALIASES
-    tangled = spread or not history.held.is_complete
+    """Doubts other vendors' code, and in a tangle all that is not on the history's own way."""
+    history = context.history
     for change in changes:
         around = _functions_around(context, change)
         if any(each in context.other_vendors and each not in history.adapter for each in around):
@@ -38,12 +36,21 @@ def of_this_history(context: Context, changes: Iterable[Change]) -> Iterator[Cha
             if _is_for_another(arm)
         ):
             change = replace(change, doubt=_ANOTHER_MODEL)
-        is_near = any(each in timing.sends or each in history.adapter for each in around)
-        is_near &= change.kind not in ("thinking", "transient") and aliases < _NOTHING_IS_NEAR
-        if change.cause:
-            is_near &= any(_lies_in(at, each) for at in change.causes for each in around)
-        is_sure = not tangled or history.declared or is_near
+        is_sure = history.declared or _is_told_apart(context, change, around)
         yield change if is_sure else replace(change, doubt=change.doubt or _TANGLED)
+
+
+def _is_told_apart(context: Context, change: Change, around: list[Function]) -> bool:
+    history, aliases = context.history, len(context.history.lasting.before)
+    if history.held.is_complete:
+        if context.parts.is_complete or aliases <= _MOST_ALIASES:
+            return True
+        if any(history.way.has(each, LIST) for function in around for each in function.parameters):
+            return True  # It is handed the list, which goes on from there to a request.
+    is_near = any(each in context.timing.sends or each in history.adapter for each in around)
+    if change.cause:
+        is_near &= any(_lies_in(at, each) for at in change.causes for each in around)
+    return is_near and change.kind not in ("thinking", "transient") and aliases < _NOTHING_IS_NEAR
 
 
 def _functions_around(context: Context, change: Change) -> list[Function]:

@@ -9,19 +9,34 @@ from __future__ import annotations
 from lint_thinking.flow import library
 from lint_thinking.syntax import nodes as n
 from lint_thinking.syntax.nodes import Node
-from lint_thinking.syntax.scopes import Scopes
+from lint_thinking.syntax.scopes import Scopes, assigned
 from lint_thinking.syntax.tree import remembered
 
 
 @remembered
 def thunk_parameter(function: Node) -> n.Parameter | None:
-    """The parameter that every `return` with a value calls, with no arguments."""
+    """The parameter whose call, with no arguments, gives every value that is returned."""
     if not isinstance(function, n.Function) or function.own(n.Yield):
         return None
-    values = [_unwrapped(each.value) for each in function.own(n.Return) if each.value]
+    values = _returned(function)
     calls = [x for x in values if isinstance(x, n.Call) and not x.arguments and not x.receiver]
     names = {call.name for call in calls} if len(calls) == len(values) else set()
     return next((each for each in function.parameters if names == {each.name}), None)
+
+
+def _returned(function: n.Function) -> list[Node]:
+    """What it gives, by way of local variables too. A `None` only stands for no try yet."""
+    found: list[Node] = []
+    work = [each.value for each in function.own(n.Return) if each.value]
+    seen: set[str] = set()
+    for value in map(_unwrapped, work):
+        variables = function.named(n.Bind, value.name) if isinstance(value, n.Name) else []
+        if variables and n.last_name(value) not in seen:
+            seen.add(n.last_name(value))
+            work += (assigned(each) or each for each in variables)
+        elif not variables and not (isinstance(value, n.Const) and value.value is None):
+            found.append(value)
+    return found
 
 
 def _unwrapped(value: Node) -> Node:

@@ -13,7 +13,7 @@ from lint_thinking.flow.states import NEARBY, State
 from lint_thinking.map import persistence
 from lint_thinking.map.history import LIST, LISTS, History, is_state
 from lint_thinking.syntax import nodes as n
-from lint_thinking.syntax.fields import Write, is_target, writes_through
+from lint_thinking.syntax.fields import Write, is_own_field, is_target, writes_through
 from lint_thinking.syntax.nodes import Node
 from lint_thinking.syntax.scopes import assigned
 
@@ -149,8 +149,9 @@ class Beginnings:
                 continue
             if isinstance(target, n.Bind) and (target not in self._homes or target in refilled):
                 continue
-            is_placeholder = isinstance(target, n.Bind) and isinstance(assigned(target), n.Const)
-            if is_placeholder or self._only_carries(target):
+            is_placeholder = isinstance(assigned(target), n.Const) and not is_own_field(target)
+            is_queue = state.path[:1] == LIST and len(state.path) > 1  # Of events that hold it.
+            if is_placeholder or is_queue or self._only_carries(target):
                 continue
             value, unpacked = assigned(target), target.parent
             if value is None and isinstance(unpacked, n.Display) and (value := assigned(unpacked)):

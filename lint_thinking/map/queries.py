@@ -31,9 +31,9 @@ def windows_of(graph: Graph, query: Node) -> Iterator[Node]:
     """The code by which a query gives only the newest messages."""
     if {"desc", "limit"} <= set(_sql_words(query)):
         yield query
-    if isinstance(query, Call) and query.name == "lrange":
+    if isinstance(query, Call) and query.name == "lrange" and (key := query.argument(0)):
         trims = graph.program.named(Call, "ltrim")
-        same = (each for each in trims if each.kids[1:] and each.kids[1].form == query.kids[1].form)
+        same = (each for each in trims if each.kids[1:] and each.kids[1].form == key.form)
         yield from (each for each in (query, *same) if _counts_back(graph, each.argument(1)))
     elif any(map(_is_descending, query.named(Call, "order_by"))):
         head = query.parent

@@ -13,7 +13,7 @@ from lint_thinking.flow.graph import Graph
 from lint_thinking.map.blocks import names_claude
 from lint_thinking.map.routes.call import ApiCall, calls_by_scope
 from lint_thinking.syntax import nodes as n
-from lint_thinking.syntax.control import guards
+from lint_thinking.syntax.control import affirmed
 
 _OTHER_RESOURCES = ("completions", "responses", "generate_content", "generate_content_stream")
 _OTHER_PATHS = ("/responses", "/chat/completions", "/v1/responses", "/v1/chat/completions")
@@ -33,7 +33,8 @@ def unlink_other_vendors(graph: Graph, calls: Collection[ApiCall]) -> set[n.Func
         if any(each in sending for each in line):
             return False
         named = next((x for each in line if (x := names_claude(each.name)) is not None), None)
-        asked = (x for each in line[:1] for x in each.find(n.Attribute) if x.kids[0].kids)
+        methods = (call.callee for each in line[:1] for call in each.find(n.Call))
+        asked = (x for method in methods for x in method.find(n.Attribute) if x.kids[0].kids)
         paths = (x for each in line[:1] for path in _OTHER_PATHS for x in each.named(n.Const, path))
         calls_another = any(paths) or any(x.name in _OTHER_RESOURCES for x in asked)
         return calls_another if named is None else not named
@@ -51,9 +52,7 @@ def unlink_other_vendors(graph: Graph, calls: Collection[ApiCall]) -> set[n.Func
 
 def _classes_tested(graph: Graph, call: n.Call) -> Iterator[n.Class]:
     """`if isinstance(client, OpenAIClient): client.generate(...)` is no call of Claude's."""
-    tests = [guard.node for guard in guards(call) if guard.holds]
-    tests += (k for x in tests if isinstance(x, n.BoolOp) and x.operator == "and" for k in x.kids)
-    for test in tests:
+    for test in affirmed(call):
         if call.receiver and isinstance(test, n.Call) and test.name == "isinstance":
             subject, named = test.argument(0), test.argument(1)
             if subject and named and subject.form == call.receiver.form:

@@ -141,3 +141,13 @@ def loops_around(node: Node) -> list[Loop]:
 def extent(loop: Loop) -> Node:
     """The code that a loop or a clause repeats."""
     return loop.parent if isinstance(loop, Clause) else loop
+
+
+def affirmed(node: Node, within: Node | None = None) -> list[Node]:
+    """The tests that are true where a node runs, with `a and b` taken apart."""
+    found: list[Node] = []
+    work = [guard.node for guard in guards(node, within) if guard.holds]
+    for test in work:
+        is_both = isinstance(test, BoolOp) and test.operator == "and"
+        (work if is_both else found).extend(test.kids if is_both else [test])
+    return found

@@ -10,6 +10,7 @@ from __future__ import annotations
 
 import re
 
+from lint_thinking.domains.blocks.built import Built
 from lint_thinking.domains.blocks.round_trip import RoundTrip
 from lint_thinking.domains.blocks.switches import is_kept_whole_too, origins_of, outermost
 from lint_thinking.map.blocks import THINKING, THINKING_FIELD, TOOL_USE, own_kind
@@ -41,7 +42,7 @@ def bucket_of(trip: RoundTrip, added: Node, is_list: bool) -> str | None:
     item = added.element if isinstance(added, n.Comprehension) else added
     is_several = is_list or bool(loops_around(added))
     is_mixed = trip.built_in(map(extent, loops_around(item)[:1]), TOOL_USE)
-    if is_several and not is_mixed and any(b.signature for b in trip.built_in([item], THINKING)):
+    if is_several and not is_mixed and any(map(_is_signed, trip.built_in([item], THINKING))):
         return THINKING
     if is_several and trip.built_in([item], TOOL_USE):
         return TOOL_USE
@@ -56,3 +57,8 @@ def bucket_of(trip: RoundTrip, added: Node, is_list: bool) -> str | None:
     if THINKING_FIELD.fullmatch(name) or classes == {THINKING}:
         return THINKING
     return TOOL_USE if _CALLS_FIELD.fullmatch(name) or classes == {TOOL_USE} else None
+
+
+def _is_signed(block: Built) -> bool:
+    """The project's own class may take the signature by position."""
+    return bool(block.signature or (not block.wire and block.node.named(Node, "signature")))

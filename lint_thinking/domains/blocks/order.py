@@ -77,7 +77,7 @@ def _cut_short(trip: RoundTrip) -> Iterator[Handling]:
 
 def _joined_from_buckets(trip: RoundTrip) -> Iterator[Handling]:
     starts = (each.value for each in trip.graph.program.all(n.Assign))
-    for made in (x for x in starts if isinstance(x, (n.List, n.Comprehension, n.Binary))):
+    for made in (x for x in starts if isinstance(x, (n.List, n.Comprehension, n.Binary, n.Call))):
         if not isinstance(made.scope, n.Function) or not _spells_thinking(made.scope):
             continue
         added = _insertions(trip, made)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from lint_thinking.domains.blocks.built import COPIED, Built
+from lint_thinking.domains.blocks.converters import presumed_receivers
 from lint_thinking.domains.blocks.round_trip import RoundTrip
 from lint_thinking.domains.blocks.switches import origins_of, outermost
 from lint_thinking.facts.replies import Handling, HandlingKind
@@ -36,7 +37,7 @@ def altered(trip: RoundTrip) -> Iterator[Handling]:
         if _joins_signatures(block):
             what = "the signatures of all of a reply's thinking blocks are joined into one"
             yield Handling("rearranged", block.node.at, what, trip.requests(calls))
-        if not calls:
+        if not (calls := calls or presumed_receivers(trip, block)):
             continue
         if fault := _signature_fault(trip, block):
             what = f"a thinking block is rebuilt {fault}"

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from lint_thinking.domains.blocks.built import members_of
 from lint_thinking.domains.blocks.chat_messages import thinned, written_without_thinking
+from lint_thinking.domains.blocks.converters import presumed_receivers
 from lint_thinking.domains.blocks.round_trip import RoundTrip
 from lint_thinking.domains.blocks.switches import origins_of, outermost, read_as, thinking_kept
 from lint_thinking.facts.replies import Handling
@@ -44,7 +45,6 @@ from lint_thinking.syntax.nodes import Node
 
 #: Only ever silences: any other field that gives a turn its blocks may hold them as they came.
 _PLAIN_FIELD = re.compile(r"_?(content|text|\d+|[*?])|.*(call|tool|image|result|prompt|message).*")
-_SERVED = ("stop_reason", "stopReason", "content_block")
 _WHAT = "a turn with tool calls is rebuilt without its thinking blocks"
 
 
@@ -116,9 +116,7 @@ def _built(trip: RoundTrip) -> Iterator[_Rebuilding]:
             continue
         origins = trip.origins(identity, TAKEN)
         receivers = trip.destinations(node, origins if "type" in members or block.wire else [])
-        if not receivers and block.wire and _is_in_converter(trip, node):
-            anywhere = [] if trip.replays else _calls_of_kind(trip, "toolUseId" in members)
-            receivers = [call for call in trip.near(node) if call in trip.calls] or anywhere
+        receivers = receivers or presumed_receivers(trip, block)
         if receivers and (origins or not trip.is_foreign(node)):
             in_loop = any(identity in s.code and origins_of(trip, s) for s in trip.switches.all)
             each = _Rebuilding(
@@ -231,24 +229,6 @@ def _is_handed_out(trip: RoundTrip, calls: list[ApiCall]) -> bool:
 def _is_conditional(switch: TypeSwitch) -> bool:
     tests = conditions(switch.code)
     return any(not isinstance(test.parent, n.While) for test in tests)
-
-
-def _is_in_converter(trip: RoundTrip, block: Node) -> bool:
-    """With no trace to a request: whether it is made for an assistant turn, and not for a reply."""
-    function = block.scope
-    if not isinstance(function, n.Function) or trip.is_foreign(block):
-        return False
-    around = [function, *(link.site.scope for link in trip.graph.callers(function))]
-    dicts = [entries_of(d) for code in around for d in (*code.find(n.Dict), *code.find(n.Call))]
-    if any(key in entries for entries in dicts for key in _SERVED):
-        return False
-    has_turns = any("role" in each for each in dicts) or trip.turns_reached([State(block)])
-    return bool(has_turns) and block.tree.spells("tool_result", "toolResult")
-
-
-def _calls_of_kind(trip: RoundTrip, converse: bool) -> list[ApiCall]:
-    native = ("sdk", "http", "invoke_model", "wrapper")
-    return [c for c in trip.calls if (c.route == "converse" if converse else c.route in native)]
 
 
 def _loses_thinking(trip: RoundTrip, each: _Rebuilding) -> bool:

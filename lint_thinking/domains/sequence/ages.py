@@ -6,6 +6,7 @@ from collections.abc import Callable
 
 from lint_thinking.domains.context import Context
 from lint_thinking.domains.sequence.parts import Part
+from lint_thinking.domains.sequence.placeholders import RESULT_IDS
 from lint_thinking.domains.sequence.positions import (
     Position,
     counted_from_the_end,
@@ -22,11 +23,10 @@ from lint_thinking.flow.mutations import unchanged_value
 from lint_thinking.flow.solver import backward
 from lint_thinking.flow.states import INGREDIENTS, State
 from lint_thinking.map.history import LIST
-from lint_thinking.syntax.control import extent, guards, loops_around
+from lint_thinking.syntax.control import affirmed, extent, loops_around
 from lint_thinking.syntax.fields import writes_through
 from lint_thinking.syntax.nodes import (
     Binary,
-    BoolOp,
     Call,
     Compare,
     For,
@@ -39,7 +39,7 @@ from lint_thinking.syntax.nodes import (
 )
 
 #: A table of these pairs calls with results, and does not tell old from new.
-_CALL_IDS = ("id", "tool_use_id", "tool_call_id")
+_CALL_IDS = ("id", *RESULT_IDS)
 
 
 def depends_on_age(context: Context, test: Node) -> bool:
@@ -120,12 +120,10 @@ def _measures_a_list(graph: Graph, node: Node, is_content: Callable[[Node], bool
 
 def is_for_the_newest(graph: Graph, node: Node, loop: Node) -> bool:
     """Whether it is under `i == len(messages) - 1` or `message is messages[-1]`."""
-    tests = (guard.node for guard in guards(node, loop if node in loop else None) if guard.holds)
     sides = (
         unchanged_value(graph, each.right)
-        for test in tests
-        for part in (test.kids if isinstance(test, BoolOp) and test.operator == "and" else [test])
-        if isinstance(each := unchanged_value(graph, part), Compare)
+        for test in affirmed(node, loop if node in loop else None)
+        if isinstance(each := unchanged_value(graph, test), Compare)
         and each.operator in ("==", "is")
     )
     return any(

@@ -91,11 +91,16 @@ class Edits:
         yield from rearrangements(self._context)
 
     def _pass_of(self, change: Change) -> object:
-        """The outermost `for` loop around a change that does not send, or else its statement."""
+        """The outermost loop around a change that does not send, its helper, or its statement."""
         at, tree = change.at, self._graph.program.tree(change.at.path)
+        if tree is None:
+            return at
         sends = [site for sites in self._timing.sends.values() for site in sites]
-        loops = tree.around(n.For, at) if tree else []
-        own = tree.node_at(at).statement if tree else at
+        loops, own = tree.around(n.For, at), tree.node_at(at).statement
+        if isinstance(own.scope, n.Function) and self._history.way.has(
+            self._graph.result(own.scope)
+        ):
+            own = own if own.scope in self._timing.sends else own.scope
         return next((loop for loop in loops if not any(site in loop for site in sends)), own)
 
     def _alters_content(self, write: Write) -> bool:

@@ -13,12 +13,12 @@ from lint_thinking.domains.sequence.contents import (
 from lint_thinking.flow.graph import Graph
 from lint_thinking.map.messages import roles
 from lint_thinking.syntax import nodes as n
-from lint_thinking.syntax.control import Guard, guards
+from lint_thinking.syntax.control import affirmed
 from lint_thinking.syntax.fields import entries_of, read_of
 from lint_thinking.syntax.nodes import Node
 
 _PART_CLASS = re.compile("(Block|Message|Result|Content|Part)(Param)?$")
-_RESULT_IDS = ("tool_use_id", "tool_call_id", "toolUseId", "call_id")
+RESULT_IDS = ("tool_use_id", "tool_call_id", "toolUseId", "call_id")
 _SHORTENS = re.compile("placeholder|stub|truncat|shorten|clip|elide|mask")
 
 
@@ -74,14 +74,13 @@ def shortens(node: Node) -> bool:
 
 def answers_a_call(made: Node) -> bool:
     """A result for a call that had none, as against one that takes its id from an older result."""
-    ids = [value for key, value in entries_of(made).items() if key in _RESULT_IDS]
+    ids = [value for key, value in entries_of(made).items() if key in RESULT_IDS]
     reads = (read_of(node) for value in ids for node in value.walk())
-    is_new = bool(ids) and not any(read and read.key in _RESULT_IDS for read in reads)
-    return is_new and not any(map(_is_for_a_result, guards(made)))
+    is_new = bool(ids) and not any(read and read.key in RESULT_IDS for read in reads)
+    return is_new and not any(map(_asks_for_a_result, affirmed(made)))
 
 
-def _is_for_a_result(guard: Guard) -> bool:
-    """`if kind == "tool_result":`"""
-    tests = guard.node.kids if getattr(guard.node, "operator", "") == "and" else [guard.node]
-    compared = (each for each in tests if isinstance(each, n.Compare) and each.operator == "==")
-    return guard.holds and any(each.right.label == "tool_result" for each in compared)
+def _asks_for_a_result(test: Node) -> bool:
+    """`kind == "tool_result"`"""
+    is_match = isinstance(test, n.Compare) and test.operator == "=="
+    return is_match and test.kids[-1].label == "tool_result"
