@@ -45,8 +45,12 @@ def _is_told_apart(context: Context, change: Change, around: list[Function]) -> 
     if history.held.is_complete:
         if context.parts.is_complete or aliases <= _MOST_ALIASES:
             return True
-        if any(history.way.has(each, LIST) for function in around for each in function.parameters):
-            return True  # It is handed the list, which goes on from there to a request.
+        given = [each for function in around for each in function.parameters]
+        is_handed = any(
+            history.way.has(x, LIST) or history.way.changes_show(x, LIST) for x in given
+        )
+        if is_handed and aliases < _NOTHING_IS_NEAR:
+            return True  # The list goes on from this function to a request.
     is_near = any(each in context.timing.sends or each in history.adapter for each in around)
     if change.cause:
         is_near &= any(_lies_in(at, each) for at in change.causes for each in around)

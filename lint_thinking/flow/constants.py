@@ -4,7 +4,18 @@ from __future__ import annotations
 
 from lint_thinking.flow.cells import Cell, Edge, Grade, Op, Place
 from lint_thinking.flow.graph import Graph
-from lint_thinking.syntax.nodes import Attribute, Const, Display, For, Node, Parameter, Star
+from lint_thinking.syntax.nodes import (
+    Attribute,
+    Const,
+    Dict,
+    Display,
+    For,
+    Node,
+    Pair,
+    Parameter,
+    Star,
+)
+from lint_thinking.syntax.tree import remembered
 
 Literal = str | int | float | bool | None
 
@@ -53,3 +64,10 @@ def literal(graph: Graph, node: Node | None) -> Literal:
 def _walks_a_display(edge: Edge) -> bool:
     is_walked = isinstance(edge.node, For) and edge.source is edge.node.source
     return is_walked and isinstance(edge.source, Display)
+
+
+@remembered
+def is_written_out(node: Node) -> bool:
+    """Whether it is a constant, or a dict or list of nothing else."""
+    is_made_of_kids = isinstance(node, (Dict, Pair, Display))
+    return isinstance(node, Const) or (is_made_of_kids and all(map(is_written_out, node.kids)))

@@ -113,3 +113,4 @@ RUNNERS = {
 PROPERTIES = ("property", "cached_property", "computed_field")
 CONTEXT_MANAGERS = ("contextmanager", "asynccontextmanager")
 CACHES = ("cache", "lru_cache", "cached_property", "cache_resource", "cache_data", "alru_cache")
+ENUMS = ("Enum", "StrEnum", "IntEnum", "Flag", "IntFlag")

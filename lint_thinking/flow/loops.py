@@ -12,9 +12,10 @@ def walked_by(loop: n.For | n.While | n.Clause) -> list[Node]:
     """The sequences whose items a loop takes, by iteration or by index."""
     header = loop.test if isinstance(loop, n.While) else loop.source
     if isinstance(loop, n.While) or (isinstance(header, n.Call) and header.name == "range"):
-        measured = {
-            c.arguments[0].form for c in header.find(n.Call) if c.name == "len" and c.arguments
-        }
+        names = {each.name for each in header.find(n.Name)}  # `count = len(messages)`
+        counts = (assigned(each) for name in names for each in loop.scope.named(n.Bind, name))
+        lengths = (x for x in (*header.find(n.Call), *counts) if n.last_name(x) == "len")
+        measured = {x.kids[1].form for x in lengths if isinstance(x, n.Call) and x.arguments}
         body = loop.parent if isinstance(loop, n.Clause) else loop
         indexed = [index.base for index in body.find(n.Index) if isinstance(index.key, n.Name)]
         return [base for base in indexed if base.form in measured][:1]

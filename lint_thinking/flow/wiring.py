@@ -81,6 +81,8 @@ class Wiring:
         if isinstance(owner, n.Class):
             place = self._graph.classes.field(owner, binding.name)
             self._connect(binding, place, Op.SAME, binding)
+            if owner.bases and self._graph.classes.inherits(owner, *library.ENUMS):
+                self._flow.give(place, Token("instance", owner))
         elif isinstance(owner, n.Module) or (isinstance(owner, n.Scope) and _nests(owner.body)):
             self._connect(binding, self._graph.variable(owner, binding.name), Op.SAME, binding)
 

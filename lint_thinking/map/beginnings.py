@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterator
+from functools import cached_property
 
 from lint_thinking.flow.cells import Edge, Grade, Op, Place, node_of
 from lint_thinking.flow.classes import CONSTRUCTORS
@@ -15,7 +16,7 @@ from lint_thinking.map.history import LIST, LISTS, History, is_state
 from lint_thinking.syntax import nodes as n
 from lint_thinking.syntax.fields import Write, is_own_field, is_target, writes_through
 from lint_thinking.syntax.nodes import Node
-from lint_thinking.syntax.scopes import assigned
+from lint_thinking.syntax.scopes import assigned, class_around
 
 _LOOKUPS = ("get", "setdefault", "pop", "getattr", "next", "cast")
 _COPYING = ("dict", "list", "copy", "deepcopy", "replace", "model_copy", "loads")
@@ -180,7 +181,19 @@ class Beginnings:
         return is_carrier or any(edge.node is target for edge in edges)
 
     def _begins(self, edge: Edge, value: Node, home: State) -> bool:
-        return edge.node.scope.name in CONSTRUCTORS or self._is_fresh(value, home)
+        if edge.node.scope.name in CONSTRUCTORS:
+            return home.cell in self._held_by_owner
+        return self._is_fresh(value, home)
+
+    @cached_property
+    def _held_by_owner(self) -> list[Place]:
+        """The keepers whose object is the conversation, and no event or hook that it passes."""
+        history, incoming = self._history, self._graph.incoming
+        added_to = {edge.source for s in history.stores for edge in incoming.get(s.target, ())}
+        code = (*(s.node for s in history.stores), *(gate.node for gate in history.gates))
+        classes = {class_around(each) for each in (*code, *(c.site for c in history.calls))}
+        own = [place for place in self._keepers if place in added_to or place.owner in classes]
+        return own or self._keepers
 
     def _is_fresh(self, value: Node, at: State) -> bool:
         """Whether none of the messages so far can be in it.
@@ -229,7 +242,7 @@ class Beginnings:
         if binding.scope is value.scope:
             handed = any(binding.name == getattr(t, "name", None) for t in value.statement.kids[:1])
             return not handed and not any(flow.reaches(s, value, [binding]) for s in stores)
-        return not stores
+        return not stores and value not in binding.scope  # An inner function may run many times.
 
     def carries_on(self, construction: Node) -> bool:
         """`Loop(history=session.history, ...)`: a new object for the same conversation."""
@@ -270,7 +283,7 @@ class Beginnings:
     def _constructions(self) -> Iterator[Node]:
         """Calls of a class that keeps the history and has no constructor of its own."""
         graph = self._graph
-        for place in self._keepers:
+        for place in self._held_by_owner:
             if isinstance(place.owner, n.Class) and not graph.classes.methods(
                 place.owner, "__init__"
             ):

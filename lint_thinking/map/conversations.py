@@ -107,6 +107,8 @@ class Conversations:
             return False
         if any(stores.makes_requests(store.node.scope) for store in history.stores):
             return False
+        if any(map(stores.is_callers_list, history.stores)):
+            return False
         return any(other is not history and _feeds(other, history) for other in others)
 
     def _kept_in(self, store: Edge) -> list[State]:

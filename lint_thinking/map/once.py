@@ -59,7 +59,8 @@ def _empty(guard: Guard) -> Iterator[Node]:
             if test.operator in ("is", "==", "is not", "!="):
                 yield test.left.kids[-1] if measured or n.integer_of(test.right) else test.left
     elif not holds:
-        yield test
+        is_copy = isinstance(test, n.Call) and test.name == "list" and test.arguments
+        yield test.kids[-1] if is_copy else test
 
 
 def _is_filled(graph: Graph, empty: Node, node: Node) -> bool:

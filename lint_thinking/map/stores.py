@@ -188,11 +188,26 @@ class Stores:
         held = aliases(self._graph, [State(target, LIST)])
         if kept := [cell for cell in held.by_cell if is_state(cell)]:
             return not all(map(self._is_a_converters, kept))
+        if self.is_callers_list(addition):
+            return True
         if self._is_converted(addition):
             return False
-        return any(isinstance(cell, Parameter) for cell in held.changed_cells) or any(
+        is_given = any(isinstance(cell, Parameter) for cell in held.changed_cells)
+        return is_given or self._outlives_a_round(target)
+
+    def is_callers_list(self, addition: Edge) -> bool:
+        """Whether a helper adds to it, and a sending loop hands it to that helper each round."""
+        uses = aliases(self._graph, [State(addition.target, LIST)]).changed_cells
+        return any(map(self._outlives_a_round, uses - {addition.target}))
+
+    def _outlives_a_round(self, use: Cell) -> bool:
+        """Whether it is a variable in a sending loop, and its list was made before that loop."""
+        if not isinstance(use, Name):
+            return False
+        made = self._graph.scopes.reaching(use)
+        return any(
             not all(binding in loop for binding in made) and not self._walks_messages(loop)
-            for loop in self._sending_loops(addition.node)
+            for loop in self._sending_loops(use)
         )
 
     def _is_made_in_one_pass(self, filled: Cell) -> bool:

@@ -10,7 +10,7 @@ from enum import IntEnum
 from lint_thinking.flow.cells import Grade, Link, Place, node_of
 from lint_thinking.flow.classes import CONSTRUCTORS, is_constructor
 from lint_thinking.flow.library import CACHES
-from lint_thinking.flow.thunks import thunk_parameter
+from lint_thinking.flow.thunks import thunk_parameter, written_function
 from lint_thinking.map.beginnings import Beginnings, made_here
 from lint_thinking.map.history import History
 from lint_thinking.map.messages import may_add_a_reply, returns_text
@@ -70,7 +70,15 @@ class Timing:
             links = [link for link in links if link.site not in self._requests]
         if function in self._history.carriers:
             return [link for link in links if link.site in self._gate_sites]
-        return list(links)
+        return [each for link in links for each in self._past_a_wrapper(link)]
+
+    def _past_a_wrapper(self, link: Link) -> list[Link]:
+        """`with_retries(lambda: ask(turns))` runs this lambda, and its other callers do not."""
+        graph, wrapper = self._graph, link.site.scope
+        thunk = thunk_parameter(wrapper)
+        calls = graph.callers(wrapper) if thunk else ()
+        given = ((k, k.arguments.get(thunk)) for k in calls if thunk)
+        return [k for k, x in given if written_function(graph.scopes, x) is link.function] or [link]
 
     def serves(self, site: Node, function: n.Scope) -> bool:
         return any(link.site is site for link in self.callers(function))

@@ -37,7 +37,7 @@ def altered(trip: RoundTrip) -> Iterator[Handling]:
         if _joins_signatures(block):
             what = "the signatures of all of a reply's thinking blocks are joined into one"
             yield Handling("rearranged", block.node.at, what, trip.requests(calls))
-        if not (calls := calls or presumed_receivers(trip, block)):
+        if not (calls := calls or ([] if trip.sent() else presumed_receivers(trip, block))):
             continue
         if fault := _signature_fault(trip, block):
             what = f"a thinking block is rebuilt {fault}"

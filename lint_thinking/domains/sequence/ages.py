@@ -109,7 +109,8 @@ def _is_superseded(graph: Graph, test: Node) -> bool:
 
 def _measures_a_list(graph: Graph, node: Node, is_content: Callable[[Node], bool]) -> bool:
     if isinstance(node, Binary):
-        calls = (*node.find(Call), *unchanged_value(graph, node.kids[0]).find(Call))
+        first = next(iter(node.kids[0].find(Name)), node.kids[0])  # `n` in `n - 1 - i`
+        calls = (*node.find(Call), *unchanged_value(graph, first).find(Call))
         lengths = [call for call in calls if call.name == "len" and call.arguments]
         in_range = isinstance(node.parent, Call) and node.parent.name == "range"
         return not in_range and any(not is_content(call.arguments[0]) for call in lengths)

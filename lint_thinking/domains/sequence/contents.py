@@ -91,6 +91,8 @@ def says_something_new(graph: Graph, value: Node) -> bool:
 def _reworks(node: Node) -> bool:
     if isinstance(node, n.Call):
         return node.name not in _COPYING and not node.name[:1].isupper()
+    if isinstance(node, n.List) and node.kids[1:]:  # `[*message.content, block]`
+        return isinstance(node.kids[0], n.Star) and not isinstance(node.kids[-1], n.Star)
     return isinstance(node, (n.Text, n.Slice)) or (
         isinstance(node, n.Comprehension) and bool(node.conditions)
     )

@@ -16,6 +16,7 @@ from lint_thinking.domains.sequence.exemptions import is_stripped_after
 from lint_thinking.domains.sequence.parts import Part
 from lint_thinking.domains.sequence.placeholders import answers_a_call, placeholders, shortens
 from lint_thinking.domains.sequence.positions import ingredients
+from lint_thinking.domains.sequence.pressure import is_marked_later, is_under_pressure
 from lint_thinking.domains.sequence.routines import Routines
 from lint_thinking.domains.variation.volatile import CLOCK, volatile_source
 from lint_thinking.facts.conversation import Change
@@ -56,9 +57,11 @@ class Conversions:
         is_kept = rewrites.has(fill.source) and rewrites.has(fill.target)
         is_kept = is_kept or fill.target in rewrites.changed_cells
         always = spans == {"old"} or (is_kept and not self._routines.precedes_every_request(loop))
+        always = always or is_under_pressure(self._context, loop)
         for site, made in placeholders(self._graph, loop):
             tests = [test for test in conditions(site, loop) if not looks_ahead(test)]
             aged = (always and is_sized(made)) or any(map(self._depends_on_age, tests))
+            aged = aged or any(is_marked_later(self._context, test) for test in tests)
             if aged and not is_stripped_after(self._context, site):
                 what = f"{quoted(made)} takes the place of something that was already sent"
                 related = (note(made, "it is made here"), note(loop, "for each of these"))
@@ -114,6 +117,9 @@ class Conversions:
             return None
         if any(map(self._depends_on_age, tests)):
             what = f"{quoted(node.statement)} rewords a message once it is no longer new"
+            return Change("edited", node.at, what, related)
+        if cuts and is_under_pressure(self._context, loop) and self._timing.keeps_reply(loop):
+            what = f"{quoted(node)} shortens sent messages once the history is large"
             return Change("edited", node.at, what, related)
         is_prefill = any(test.named(n.Const, "assistant") for test in tests)
         if words and not is_prefill and is_for_the_newest(graph, node, loop):

@@ -5,12 +5,13 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from lint_thinking.domains.sequence.positions import Position, position
-from lint_thinking.flow.cells import Op
+from lint_thinking.flow.cells import Op, node_of
 from lint_thinking.map.history import LIST, History
 from lint_thinking.syntax import nodes as n
 from lint_thinking.syntax.control import loops_around
 from lint_thinking.syntax.fields import writes_through
 from lint_thinking.syntax.nodes import Node
+from lint_thinking.syntax.scopes import assigned
 
 
 def added_to_copies(history: History) -> Iterator[tuple[Node, Node, bool]]:
@@ -77,8 +78,10 @@ def _is_split_near_the_end(history: History, parts: list[Node]) -> bool:
 
 
 def lists_joined_behind(history: History) -> Iterator[tuple[Node, Node, bool]]:
-    """`[*messages, *reminders()]`, `messages + reminders`"""
+    """`[*messages, *reminders()]`, `messages + reminders`, `copy.extend(reminders)`"""
     for joined in history.way.nodes(LIST):
+        if isinstance(joined, n.Bind) and not history.rewrites.has(joined):
+            yield from _extensions(history, joined)
         if not isinstance(joined, (n.List, n.Binary)) or history.rewrites.has(joined):
             continue
         starred = [kid.value for kid in joined.kids if isinstance(kid, n.Star)]
@@ -87,6 +90,18 @@ def lists_joined_behind(history: History) -> Iterator[tuple[Node, Node, bool]]:
         for part in (each for each in parts if old and each.order > old[-1].order):
             if not isinstance(part, n.Display) and not history.origins.has(part):
                 yield part, joined, False
+
+
+def _extensions(history: History, copy: n.Bind) -> Iterator[tuple[Node, Node, bool]]:
+    made = assigned(copy)
+    if made is None or not history.holds(made) or history.is_lasting(copy):
+        return
+    uses = (node_of(edge.target) for edge in history.graph.outgoing.get(copy, ()))
+    for write in (w for use in uses for w in writes_through(use) if w.action == "extend"):
+        more = write.value
+        is_new = more and not (history.holds(more) or history.origins.has(more))
+        if more and is_new and not isinstance(more, n.Display):
+            yield more, write.node, False
 
 
 def _is_filled_later(history: History, target: Node) -> bool:

@@ -288,7 +288,9 @@ class Cuts:
         if isinstance(where, n.Slice) and position(self._graph, where.upper) is not Position.FIXED:
             return True
         loops = [loop for loop in loops_around(write.node) if isinstance(loop, n.While)]
+        moved = {each.name for loop in loops for each in loop.find(n.Bind)}
         fixed = where is None or isinstance(where, n.Slice) or n.integer_of(where) is not None
+        fixed = fixed or (isinstance(where, n.Name) and where.name not in moved)
         return fixed and any(
             isinstance(test, n.Compare)
             and test.operator in (">", ">=")

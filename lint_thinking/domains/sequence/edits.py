@@ -22,6 +22,7 @@ from lint_thinking.domains.sequence.conversions import Conversions
 from lint_thinking.domains.sequence.exemptions import is_stripped_after
 from lint_thinking.domains.sequence.parts import Part, span_of_index
 from lint_thinking.domains.sequence.placeholders import answers_a_call
+from lint_thinking.domains.sequence.pressure import is_under_pressure
 from lint_thinking.domains.sequence.rearrangements import rearrangements
 from lint_thinking.domains.sequence.routines import Routines
 from lint_thinking.domains.variation.decisions import is_empty
@@ -172,9 +173,11 @@ class Edits:
         if part.span == "newest":
             return None if kept else self._added_for_one_request(write)
         aged = part.span in ("old", "middle") or self._is_aged(node, part)
+        shrinks = self._writes_placeholder(write)
+        passes = self._routines.passes_around(node)[-1:] if shrinks and not aged else []
+        aged = aged or any(is_under_pressure(self._context, loop) for loop in passes)
         if not aged and (not kept or self._routines.is_routine(node, part)):
             return None
-        shrinks = self._writes_placeholder(write)
         if not aged and node.scope in self._history.adapter and not (shrinks and is_sized(node)):
             return None
         if part.depth == 0 and write.key in ("source", "data", "input"):
@@ -187,11 +190,8 @@ class Edits:
             if part.taken_by
             else ()
         )
-        calls = tuple(
-            note(site, "it is called here") for site in self._timing.late_calls(node, 2)[:4]
-        )
         what = f"{quoted(node)} changes a message that was already sent"
-        return Change("edited", node.at, what, (*related, *calls), doubt)
+        return Change("edited", node.at, what, (*related, *self._calls_of(node)), doubt)
 
     def _doubt(self, write: Write, part: Part, aged: bool, shrinks: bool) -> str | None:
         node = write.node
@@ -262,9 +262,12 @@ class Edits:
         adds = any(x.kids[1:] and isinstance(x.kids[0], n.Star) for x in lists)
         if write.action == "set" and not adds and not self._writes_placeholder(write):
             return None
-        return Change(
-            "transient", node.at, f"{quoted(node)} changes the newest message for this request only"
-        )
+        what = f"{quoted(node)} changes the newest message for this request only"
+        return Change("transient", node.at, what, self._calls_of(node))
+
+    def _calls_of(self, node: Node) -> tuple[Related, ...]:
+        sites = self._timing.late_calls(node, 2)[:4]
+        return tuple(note(site, "it is called here") for site in sites)
 
     def _converts(self, node: Node) -> bool:
         """Whether it is a step of a loop that makes a request's list, or of that loop's helper."""
@@ -283,7 +286,11 @@ class Edits:
             if edge.op is not Op.COPY or state.path or not isinstance(part, Part) or part.depth < 0:
                 continue
             copy = edge.node
-            if part.span == "newest" and isinstance(copy.statement.kids[0], n.Index):
+            target = copy.statement.kids[0]
+            if isinstance(target, n.Index) and "newest" in (
+                part.span,
+                span_of_index(graph, target.key),
+            ):
                 continue  # `messages[-1] = {**last, ...}` is judged as that write.
             given = (v for key, v in entries_of(copy).items() if CONTENT_FIELD.fullmatch(key))
             values = [value for value in given if says_something_new(graph, value)]

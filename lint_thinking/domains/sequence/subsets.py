@@ -143,12 +143,13 @@ class Subsets:
         return any(isinstance(s.tag, Part) and s.tag.depth == 0 for s in states)
 
     def _serves_one_request(self, node: Node) -> bool:
-        """In a function that sends, or for a copy of a request's options."""
+        """In a function that only sends, or for a copy of a request's options."""
         target = node.statement.kids[0]
         holder = target.base if isinstance(target, n.Index) else None
         made = self._graph.scopes.reaching(holder) if isinstance(holder, n.Name) else []
         is_copy = any(n.last_name(assigned(each)) in ("dict", "copy") for each in made)
-        return is_copy or node.scope in self._history.carriers
+        only_sends = node.scope not in self._context.timing.stores or not self._history.stores
+        return is_copy or (node.scope in self._history.carriers and only_sends)
 
     def _chooses_sent_messages(self, test: Node, message: Node) -> bool:
         """Not a test of the role alone, of the type, or of being empty."""

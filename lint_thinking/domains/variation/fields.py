@@ -110,15 +110,19 @@ class FieldChanges:
         found = list(_at_most_a_few_to_a_line([change for change, _ in judged]))
         found += self._replaced_heads(field, field == "system", found) if field == "system" else []
         siblings = Siblings(self._context, starts, CACHE_MARKERS)
-        differences = (*siblings.differences(), *siblings.of_counts(field))
+        prompts = [head for head in self._heads if head.is_system and field == "system"]
+        differences = (
+            *siblings.differences(),
+            *siblings.of_counts(field),
+            *siblings.of_heads(prompts),
+        )
         known = {at for change in found if not change.doubt for at in (change.at, *change.causes)}
         unknown = (each for each in differences if not any(map(each.spans, known)))
         found += (self._from_difference(field, each) for each in unknown)
         yield from found
         if self._history.loads and not stored:
-            prompts = self._history.system_messages if field == "system" else []
             every = [*set_up, *(state for states in starts.values() for state in states)]
-            fresh = [State(node) for node in prompts if any(h.value is node for h in self._heads)]
+            fresh = [State(x.value) for x in prompts if x.value in self._history.system_messages]
             reported = {at for change in found if not change.doubt for at in change.causes}
             yield from resumed_afresh(self._context, [*every, *fresh], field, reported)
 

@@ -57,6 +57,7 @@ def changes_from(variation: Variation, kind: Kind, field: str) -> Iterator[tuple
     is_clear = variation.trace.is_complete and variation.context.history.held.is_complete
     timing = variation.context.timing
     sends = timing.sends
+    variation.context.graph.exhausted += (each[0].node for each in nearest[_MOST_CAUSES:][:1])
     for rank, causes in enumerate(nearest[:_MOST_CAUSES]):
         first, cost = causes[0], costs[causes[0].state]
         limit = FARTHEST if rank < _SURE_CAUSES else _NEAR
@@ -184,7 +185,7 @@ def other_reads(graph: Graph, trace: Trace, source: Node) -> list[Related]:
 def in_brief(change: Change) -> list[Related]:
     """Where a cause is changed, and where it gets into the field."""
     way = [each for each in change.related if each.message.endswith((_READ_HERE, _PASSES_HERE))]
-    return [*change.related[:2], *way[:_MOST_WRITES_SHOWN]]
+    return [*change.related[:2], *way[:_MOST_STEPS_SHOWN]]
 
 
 def _line_to_change(variation: Variation, cause: Cause) -> Node:

@@ -12,7 +12,8 @@ from lint_thinking.domains.variation.decisions import Decision, choices, decidin
 from lint_thinking.domains.variation.sources import ChangingSources
 from lint_thinking.domains.variation.writes import REMOVALS, Verdict, Writes
 from lint_thinking.flow.cells import Cell, Edge, Op, Place, keys_match, node_of
-from lint_thinking.flow.library import CACHES
+from lint_thinking.flow.constants import is_written_out
+from lint_thinking.flow.library import CACHES, ENUMS
 from lint_thinking.flow.solver import backward
 from lint_thinking.flow.states import INGREDIENTS, NEARBY, State, order_of
 from lint_thinking.flow.trace import Trace
@@ -37,6 +38,7 @@ class Variation:
         ignored_keys: Collection[str] = (),
         exempt: Collection[Cell] = (),
         nested: bool = False,
+        is_minor: bool = False,
     ) -> None:
         self.context, self._ignored, self._exempt = context, ignored_keys, exempt
         self._graph, self._history, self._timing = context.graph, context.history, context.timing
@@ -48,7 +50,7 @@ class Variation:
         self._choices: dict[tuple[Cell, Cell], Node] = {}
         tagged = [start.tagged(start.tag or Influence()) for start in starts]
         self._roots = {start.cell for start in tagged}
-        is_main = context.history.replays and not nested
+        is_main = context.history.replays and not nested and not is_minor
         budget = MOST_STEPS if is_main else 2 * NEARBY
         rules = INGREDIENTS.but(loose_keys=True, deepest=4, budget=budget)
         self.trace: Trace = backward(
@@ -173,6 +175,8 @@ class Variation:
             or (op is Op.PUT and _is_deferred(edge.source))
         ):
             return True
+        if op is Op.PUT and state.is_read and _is_fixed_part(edge):
+            return True
         if use.presence and (not state.is_read or op in (Op.PUT, Op.COPY, Op.MAP)):
             return True
         if use.mode is not Mode.LIVE and self._seeks_a_fields_writers(state, edge):
@@ -181,7 +185,8 @@ class Variation:
             return edge.mutates and use.mode is not Mode.LIVE
         if not path:
             stored_away = not state.is_read and not edge.mutates
-            return edge.receives or (op is Op.PUT and (stored_away or edge.key in self._ignored))
+            is_object = edge.receives and not self._is_enum(state.cell)
+            return is_object or (op is Op.PUT and (stored_away or edge.key in self._ignored))
         if op is Op.DERIVE:
             return use.itself and path[0] != ITEM
         if op is Op.GET and state.is_read:
@@ -192,6 +197,12 @@ class Variation:
         if not state.is_read and not edge.mutates:
             return op is Op.GET
         return op is Op.PUT and path[0] != ANY and (not edge.mutates or use.mode is Mode.LIVE)
+
+    def _is_enum(self, receiver: Cell) -> bool:
+        """`mode.is_read_only()` depends on which member it is, and not on a field."""
+        function = receiver.function if isinstance(receiver, n.Parameter) else None
+        cls = function.owner if function else None
+        return cls is not None and self._graph.classes.inherits(cls, *ENUMS)
 
     def _seeks_a_fields_writers(self, state: State, edge: Edge) -> bool:
         """They are all on the field's own cell, but for `setattr`, so aliases add nothing."""
@@ -304,3 +315,13 @@ class Variation:
 def _is_deferred(tool: Cell) -> bool:
     flag = entries_of(tool).get("defer_loading") if isinstance(tool, Node) else None
     return isinstance(flag, n.Const) and flag.value is True
+
+
+def _is_fixed_part(edge: Edge) -> bool:
+    """Schemas and prompts that are written out would use up the search, and cannot vary."""
+    part = edge.source
+    return (
+        isinstance(edge.target, (n.Dict, n.Display))
+        and isinstance(part, Node)
+        and is_written_out(part)
+    )

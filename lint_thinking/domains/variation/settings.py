@@ -54,7 +54,8 @@ class SettingChanges:
         self, kind: Kind, name: str, starts: Starts, ignored: tuple[str, ...]
     ) -> Iterator[Change]:
         exempt = self._history.model_cells if kind == "thinking" else ()
-        variation = Variation(self._context, repeated(self._timing, starts), ignored, exempt)
+        live = repeated(self._timing, starts)
+        variation = Variation(self._context, live, ignored, exempt, is_minor=kind != "thinking")
         for change, cause in changes_from(variation, kind, name):
             is_named = kind == "thinking" and cause.is_write and _names_effort(cause)
             if change.doubt == FAR and is_named:

@@ -14,9 +14,11 @@ from typing import NamedTuple
 from lint_thinking.domains.context import Context
 from lint_thinking.domains.sequence.contents import marks_cache, with_definitions
 from lint_thinking.domains.variation.decisions import is_empty
+from lint_thinking.domains.variation.first_messages import Head
 from lint_thinking.domains.variation.refreshes import value_written, values_of
 from lint_thinking.findings import Location
 from lint_thinking.flow.cells import Cell, Edge, Op, Path, Place, node_of
+from lint_thinking.flow.constants import literals
 from lint_thinking.flow.graph import Graph
 from lint_thinking.flow.mutations import unchanged_value
 from lint_thinking.flow.solver import backward
@@ -24,6 +26,7 @@ from lint_thinking.flow.states import EXACT, INGREDIENTS, NEAR, NEARBY, State
 from lint_thinking.map.history import LIST, is_state
 from lint_thinking.map.routes import ApiCall
 from lint_thinking.syntax import nodes as n
+from lint_thinking.syntax.control import loops_around
 from lint_thinking.syntax.fields import ITEM
 from lint_thinking.syntax.nodes import Node
 
@@ -93,10 +96,22 @@ class Siblings:
             if all(_surely_differ(each, count) for each in sent):
                 yield Difference(sent[0], count, None)
 
+    def of_heads(self, heads: list[Head]) -> Iterator[Difference]:
+        """Side requests that put a system message of their own in front of the history."""
+        history, timing = self._history, self._timing
+        aside = [x for x in heads if not x.lasts and not timing.keeps_reply(x.code)]
+        others = (m for m in history.system_messages if all(m is not x.value for x in aside))
+        usual = [self._value(each, [State(each, ("content",))]) for each in others if aside]
+        for head in (x for x in aside if usual and history.keeps_thinking(x.code)):
+            own = self._value(head.code, [State(head.value, ("content",))])
+            words = {each for each in own.ingredients if isinstance(each, str) and " " in each}
+            if words.difference(*(each.ingredients for each in usual)) and history.replays:
+                yield Difference(usual[0], own, None)
+
     def _groups(self) -> Iterator[list[Value]]:
         """The requests themselves, and then the calls of each function that passes the field on."""
         if len(self._starts) > 1:
-            yield [self._value(call.site, starts) for call, starts in self._starts.items()]
+            yield [self._value(self._place_of(call), x) for call, x in self._starts.items()]
         starts = [state for states in self._starts.values() for state in states]
         rules = EXACT.but(
             inside=True, derived=True, deepest=3, budget=2 * NEARBY, step=self._in_senders
@@ -120,6 +135,11 @@ class Siblings:
                     else v._replace(ingredients=v.ingredients | {path})
                     for v in values
                 ]
+
+    def _place_of(self, call: ApiCall) -> Node:
+        """`with_retries(lambda: ask(turns))` sends where it stands."""
+        sites = [link.site for link in self._timing.callers(call.site.scope)]
+        return sites[0] if len(sites) == 1 and call.site in sites[0] else call.site
 
     def _is_emptied(self, site: Node, parameter: n.Parameter) -> bool:
         """Whether a call gives an empty list or dict, and so nothing to make the field from."""
@@ -246,12 +266,11 @@ class Siblings:
             return None  # `send(**options)` is not known to give the field at all.
         if ((earlier.open or later.open) and not later.is_absent) or first is second:
             return None
-        if (
-            _are_alternatives(first, second)
-            or self._are_other_lists(first, second)
-            or not self._carries_thinking(second)
-        ):
+        if self._are_other_lists(first, second) or not self._carries_thinking(second):
             return None
+        if choice := _choice_between(first, second):
+            is_odd = later.is_absent and self._callers_disagree(choice)
+            return Difference(earlier, later, None) if is_odd else None
         if first.scope is second.scope:
             if not timing.follows(first, second):
                 return None
@@ -268,6 +287,18 @@ class Siblings:
         return Difference(
             earlier, later, None if helper or not timing.keeps_reply(second) else _OTHER_USE
         )
+
+    def _callers_disagree(self, choice: Node) -> bool:
+        """`if with_tools:`, in a method of the history's keeper that is given both values."""
+        test = choice.arms[0].test if isinstance(choice, n.If) else None
+        flag = test.value if isinstance(test, n.Not) else test
+        given = self._graph.scopes.reaching(flag) if isinstance(flag, n.Name) else []
+        if [type(each) for each in given] != [
+            n.Parameter
+        ] or choice.scope in self._history.carriers:
+            return False
+        values = (node_of(edge.source) for edge in self._graph.incoming.get(given[0], ()))
+        return {x for each in values for x in literals(self._graph, each) or ()} == {True, False}
 
     def _write_between(self, earlier: Value, later: Value) -> Node | None:
         """`ask(**body)`, `body["system"] = other`, and `ask(**body)` with the reply in it."""
@@ -313,8 +344,12 @@ class Siblings:
     def _carries_thinking(self, site: Node) -> bool:
         history = self._history
         listed = site.keywords.get("messages") if isinstance(site, n.Call) else None
-        if listed and self._timing.beginnings.is_new_list(unchanged_value(self._graph, listed)):
-            return bool(history.signed and history.signed.has(listed))
+        made = unchanged_value(self._graph, listed) if listed else site
+        if listed and self._timing.beginnings.is_new_list(made):
+            # What a callee adds to the list shows only in a later call.
+            is_only_call = self._timing.sends.get(site.scope) == {site} and not loops_around(site)
+            holders = made.kids if is_only_call else [listed]
+            return bool(history.signed and any(map(history.signed.has, holders)))
         given = [edge.source for edge in history.gates if edge.node is site]
         given += [
             node
@@ -332,10 +367,11 @@ def _surely_differ(sent: Value, count: Value) -> bool:
     return not (sent.open or count.open) and sent.ingredients != count.ingredients
 
 
-def _are_alternatives(first: Node, second: Node) -> bool:
-    """Two arms of one `if`: its test decides, and it may always go the same way."""
+def _choice_between(first: Node, second: Node) -> Node | None:
+    """The `if` that they are two arms of. Its test decides, and may always go the same way."""
     shared = next((outer for outer in first.ancestors() if second in outer), None)
-    return isinstance(shared, (n.If, n.IfExp, n.Match)) and first.scope is second.scope
+    is_choice = isinstance(shared, (n.If, n.IfExp, n.Match)) and first.scope is second.scope
+    return shared if is_choice else None
 
 
 def _is_global(cell: Cell) -> bool:
