@@ -34,7 +34,7 @@ LOGGING = frozenset(
 )
 #: Keys whose presence tells a block's type.
 _TELLING_KEYS = ("reasoningContent", "toolUse", THINKING, "signature")
-_BLOCK_WORDS = (THINKING, REDACTED, TOOL_USE, REASONING)
+_BLOCK_WORDS = (THINKING, REDACTED, TOOL_USE, REASONING, "server_tool_use", "mcp_tool_use")
 _FILTERS = ("filter", "filterfalse")
 
 

@@ -5,7 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from lint_thinking.domains.blocks.fixes import widening
-from lint_thinking.domains.blocks.redacted import has_no_type_for_redacted, is_split, keeps_redacted
+from lint_thinking.domains.blocks.redacted import (
+    has_no_type_for_redacted,
+    is_never_written_again,
+    is_split,
+    keeps_redacted,
+)
 from lint_thinking.domains.blocks.round_trip import RoundTrip
 from lint_thinking.domains.blocks.switches import (
     home_of,
@@ -65,7 +70,10 @@ def _judged(trip: RoundTrip, switch: TypeSwitch) -> Filter | None:
     siblings = [
         s for s in trip.switches.all if s is not switch and s.subject.scope is home_of(switch)
     ]
-    if test is None or has_no_type_for_redacted(trip, switch, test, bool(thinking)):
+    if thinking and origins and is_never_written_again(trip, redacted):
+        keeps.discard(REDACTED)
+        test = test or redacted[0].top
+    elif test is None or has_no_type_for_redacted(trip, switch, test, bool(thinking)):
         offered.discard(REDACTED)
     elif thinking and REDACTED not in keeps and keeps_redacted(trip, switch, siblings):
         keeps.add(REDACTED)

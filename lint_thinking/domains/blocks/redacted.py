@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 
+from lint_thinking.domains.blocks.built import COPIED
 from lint_thinking.domains.blocks.round_trip import RoundTrip
 from lint_thinking.domains.blocks.switches import (
     home_of,
@@ -15,7 +16,7 @@ from lint_thinking.flow.simulation import field_read
 from lint_thinking.map.blocks import REDACTED, TEXT, THINKING, TOOL_USE, own_kind
 from lint_thinking.map.replies import BLOCK
 from lint_thinking.map.routes import lookups
-from lint_thinking.map.type_switches import TypeSwitch
+from lint_thinking.map.type_switches import BlockUse, TypeSwitch, is_tested
 from lint_thinking.syntax import nodes as n
 from lint_thinking.syntax.nodes import Node
 
@@ -94,3 +95,18 @@ def _is_kept_under_another_name(trip: RoundTrip, switch: TypeSwitch) -> bool:
         s.tag == BLOCK and not s.path
         for s in trip.carrying(REDACTED).by_cell.get(switch.subject, ())
     )
+
+
+def is_never_written_again(trip: RoundTrip, uses: list[BlockUse]) -> bool:
+    """A parser takes a redacted block's data, and the converter writes only plain thinking."""
+    if (
+        not uses
+        or any(map(is_whole, uses))
+        or any(b.kind in (REDACTED, COPIED) for b in trip.built)
+    ):
+        return False
+    words = (
+        x for word in (REDACTED, "redactedContent") for x in trip.graph.program.named(Node, word)
+    )
+    writes_thinking = any(b.kind == THINKING and b.wire and b.signature for b in trip.built)
+    return writes_thinking and all(is_tested(x) or x.enclosing(n.Case) for x in words)

@@ -10,9 +10,9 @@ from lint_thinking.domains.blocks.round_trip import RoundTrip
 from lint_thinking.facts.replies import Handling
 from lint_thinking.flow.simulation import Simulation
 from lint_thinking.map.blocks import THINKING
-from lint_thinking.map.routes import ApiCall
+from lint_thinking.map.routes import ApiCall, lookups
 from lint_thinking.syntax import nodes as n
-from lint_thinking.syntax.control import extent, leaves, loops_around
+from lint_thinking.syntax.control import conditions, extent, leaves, loops_around
 from lint_thinking.syntax.fields import called, is_target, writes_through
 from lint_thinking.syntax.nodes import Node
 
@@ -140,6 +140,8 @@ def _drops_thinking(
             return statement
         if any(_switches_off(node) for part in parts for node in part.walk()):
             return statement
+        if _drops_extra_body(statement, codes[0]):
+            return statement
         if isinstance(statement, n.Assign) and _is_switch(trip, statement, site.scope):
             return statement
     asked = isinstance(site, n.Call) and THINKING in site.keywords
@@ -163,13 +165,27 @@ def _switches_off(node: Node) -> bool:
     return any(write.action in ("pop", "delete") or _is_off(write.value) for write in writes)
 
 
+def _drops_extra_body(statement: Node, handler: Node) -> bool:
+    """`options.pop("extra_body")` where the error names thinking, which older SDKs send there."""
+    writes = (write for node in statement.walk() for write in writes_through(node))
+    is_dropped = any(w.key == "extra_body" and w.action in ("pop", "delete") for w in writes)
+    return is_dropped and any(
+        test.named(n.Const, THINKING) for test in conditions(statement, handler)
+    )
+
+
 def _is_switch(trip: RoundTrip, statement: n.Assign, function: Node) -> bool:
-    """Whether it sets a flag under which the request asks for no thinking."""
+    """Whether it sets a flag under which the request asks for no thinking, or sends none."""
     flag, value = statement.targets[0], statement.value
     if not isinstance(value, n.Const) or not isinstance(value.value, bool | None):
         return False
     if value.value is True and _WITHOUT_THINKING.fullmatch(n.last_name(flag)):
         return any(not is_target(use) for use in function.named(Node, n.last_name(flag)))
+    takers = filter(None, map(lookups.handed_to, function.named(n.Name, n.last_name(flag))))
+    converters = [code for call in takers for code in trip.helpers(call, 2)[1:]]
+    optional = (each.node for each in trip.replies.thinking_filters if not each.always)
+    if any(node in code for node in optional for code in converters):
+        return True
     for code in trip.helpers(function, 1):
         reads = [x for x in code.walk() if x.form == flag.form and not is_target(x)]
         words = code.named(Node, THINKING)

@@ -124,7 +124,7 @@ def _way_to_user(trip: RoundTrip, read: Node) -> _Showing | None:
     events += (
         maker for state, node in held if not state.path and (maker := _event_made_of(graph, node))
     )
-    ends += _displays(trip) if events else ()
+    ends += (*_displays(trip), *_server_sent_events(trip)) if events else ()
     places = [end for end in ends if end not in read.statement][:6]
     if ends:
         return _Showing(read, [note(place, "it is shown here") for place in places])
@@ -217,6 +217,16 @@ def _displays(trip: RoundTrip) -> Iterator[Node]:
         is_thinking = any(_ABOUT_THINKING.search(str(w)) for w in (call.scope.name, *words))
         if values and is_thinking and _is_output(trip, call, 2):
             yield call
+
+
+def _server_sent_events(trip: RoundTrip) -> Iterator[Node]:
+    """`{"event": "reasoning", "data": ...}`, in a program that streams to a browser."""
+    program = trip.graph.program
+    is_served = program.spells("EventSourceResponse", "text/event-stream")
+    for word in program.named(n.Const, "event") if is_served else ():
+        if {"event", "data"} <= entries_of(made := word.parent.parent).keys():
+            sites = (link.site for link in trip.graph.callers(made.scope))
+            yield from filter(_tags, (made, *sites))
 
 
 def _affirmed(guard: Guard) -> list[Node]:

@@ -175,6 +175,7 @@ class Edits:
         aged = part.span in ("old", "middle") or self._is_aged(node, part)
         shrinks = self._writes_placeholder(write)
         passes = self._routines.passes_around(node)[-1:] if shrinks and not aged else []
+        passes = [loop for loop in passes if kept or self._timing.keeps_reply(loop)]
         aged = aged or any(is_under_pressure(self._context, loop) for loop in passes)
         if not aged and (not kept or self._routines.is_routine(node, part)):
             return None

@@ -18,12 +18,14 @@ _FEW_MESSAGES = (0, 1, 2)
 
 
 def is_under_pressure(context: Context, code: Node, climbs: int = 2) -> bool:
-    """Whether it only runs, here or in each caller, past some size of the whole history.
+    """Whether it only runs, here or in each caller, once the history is large or was refused.
 
     if tokens(messages) > budget:
         messages = [shortened(message) for message in messages]
     """
     tests = (test for test in conditions(code) if not isinstance(test.parent, n.While))
+    if context.timing.follows_failure(code):
+        return True
     if any(_weighs_the_history(context, test) for test in tests):
         return True
     is_helper = climbs and code.scope not in context.timing.sends

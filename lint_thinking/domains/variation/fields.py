@@ -16,7 +16,11 @@ from lint_thinking.domains.variation.decisions import is_empty
 from lint_thinking.domains.variation.first_messages import Head, heads, heads_a_tail
 from lint_thinking.domains.variation.refreshes import is_refresh
 from lint_thinking.domains.variation.reports import changes_from, in_brief
-from lint_thinking.domains.variation.resumption import is_stored_with_history, resumed_afresh
+from lint_thinking.domains.variation.resumption import (
+    drops_saved_prompt,
+    is_stored_with_history,
+    resumed_afresh,
+)
 from lint_thinking.domains.variation.search import Variation
 from lint_thinking.domains.variation.settings import SettingChanges
 from lint_thinking.domains.variation.siblings import Difference, Siblings
@@ -122,7 +126,9 @@ class FieldChanges:
         yield from found
         if self._history.loads and not stored:
             every = [*set_up, *(state for states in starts.values() for state in states)]
-            fresh = [State(x.value) for x in prompts if x.value in self._history.system_messages]
+            kept = self._history.system_messages if field == "system" else []
+            is_dropped = drops_saved_prompt(self._context)
+            fresh = [State(x) for x in kept if is_dropped or any(h.value is x for h in prompts)]
             reported = {at for change in found if not change.doubt for at in change.causes}
             yield from resumed_afresh(self._context, [*every, *fresh], field, reported)
 

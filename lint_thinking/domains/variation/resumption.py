@@ -25,12 +25,15 @@ from lint_thinking.domains.variation.volatile import (
 from lint_thinking.facts.conversation import Change
 from lint_thinking.findings import Location, Related
 from lint_thinking.flow.cells import Edge, Grade, Op, Place, node_of
+from lint_thinking.flow.simulation import holds
 from lint_thinking.flow.solver import backward
-from lint_thinking.flow.states import EXACT, Rules, State
+from lint_thinking.flow.states import EXACT, NEAR, Rules, State
 from lint_thinking.flow.trace import Trace
+from lint_thinking.map.history import LIST, is_state
+from lint_thinking.map.messages import SYSTEM
 from lint_thinking.map.persistence import loads_in
 from lint_thinking.map.quoting import note, quoted
-from lint_thinking.syntax.nodes import Attribute, Call, Node, Parameter
+from lint_thinking.syntax.nodes import Attribute, Call, Comprehension, Node, Parameter
 
 _MOST_SOURCES, _MOST_OTHERS = 24, 6
 #: A way through many files has likely gone from one object into another.
@@ -144,3 +147,19 @@ def is_stored_with_history(context: Context, starts: list[State]) -> bool:
     itself = backward(graph, starts, Rules(by_value=True, step=step))
     scopes = {load.scope for load in history.loads}
     return any(load.path and node_of(load.cell).scope in scopes for load in loads_in(graph, itself))
+
+
+def drops_saved_prompt(context: Context) -> bool:
+    """`[m for m in json.load(file) if m["role"] != "system"]`, before a new one is put first."""
+    graph, history = context.graph, context.history
+    filters = (x for x in history.origins.nodes(LIST) if isinstance(x, Comprehension))
+    return any(
+        holds(graph, test, each.clauses[0].target, SYSTEM) is False
+        and not history.is_lasting(each.clauses[0].source)
+        and loads_in(graph, backward(graph, [State(each.clauses[0].source, LIST)], _UNTIL_KEPT))
+        for each in filters
+        for test in each.conditions
+    )
+
+
+_UNTIL_KEPT = NEAR.but(step=lambda state, edge, to: None if is_state(to.cell) else to)

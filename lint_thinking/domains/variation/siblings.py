@@ -12,18 +12,18 @@ from itertools import permutations
 from typing import NamedTuple
 
 from lint_thinking.domains.context import Context
-from lint_thinking.domains.sequence.contents import marks_cache, with_definitions
-from lint_thinking.domains.variation.decisions import is_empty
+from lint_thinking.domains.sequence.contents import with_definitions
 from lint_thinking.domains.variation.first_messages import Head
-from lint_thinking.domains.variation.refreshes import value_written, values_of
+from lint_thinking.domains.variation.site_values import SiteValues, Value
 from lint_thinking.findings import Location
 from lint_thinking.flow.cells import Cell, Edge, Op, Path, Place, node_of
 from lint_thinking.flow.constants import literals
-from lint_thinking.flow.graph import Graph
 from lint_thinking.flow.mutations import unchanged_value
+from lint_thinking.flow.simulation import holds
 from lint_thinking.flow.solver import backward
-from lint_thinking.flow.states import EXACT, INGREDIENTS, NEAR, NEARBY, State
-from lint_thinking.map.history import LIST, is_state
+from lint_thinking.flow.states import EXACT, NEAR, NEARBY, State
+from lint_thinking.map.history import LIST
+from lint_thinking.map.messages import ASSISTANT
 from lint_thinking.map.routes import ApiCall
 from lint_thinking.syntax import nodes as n
 from lint_thinking.syntax.control import loops_around
@@ -32,24 +32,6 @@ from lint_thinking.syntax.nodes import Node
 
 _ON_ERROR = "it only differs after an error"
 _OTHER_USE = "the two requests may never be made for one conversation"
-#: Words of the wire format. They wrap a value and do not change it.
-_WRAPPING = frozenset({"text", "ephemeral", "object", "function", "", " ", "\n", "\n\n"})
-
-
-class Value(NamedTuple):
-    """What a field is made of at one place."""
-
-    site: Node
-    #: Literals, and the variables and functions that it comes from.
-    ingredients: frozenset[object]
-    #: The parts of it that come from where they cannot be seen.
-    open: frozenset[object]
-    #: The statements of the same function that have changed it in place by then.
-    writes: frozenset[Node]
-
-    @property
-    def is_absent(self) -> bool:
-        return not self.ingredients and not self.open
 
 
 class Difference(NamedTuple):
@@ -72,6 +54,7 @@ class Siblings:
     ) -> None:
         self._context, self._starts, self._ignored = context, starts, ignored
         self._graph, self._history, self._timing = context.graph, context.history, context.timing
+        self._values = SiteValues(context, ignored)
         #: The functions that send the history without being handed it.
         self._keepers = {*self._timing.sends} if self._history.held.is_complete else set()
 
@@ -87,12 +70,12 @@ class Siblings:
     def of_counts(self, field: str) -> Iterator[Difference]:
         """Counts of the whole history with a field that no request of it has."""
         history = self._history
-        sent = [self._value(call.site, starts) for call, starts in self._starts.items()]
+        sent = [self._values.at(call.site, starts) for call, starts in self._starts.items()]
         for call in history.counts if sent and history.stores and history.replays else ():
             is_whole = any(history.is_lasting(node) for node, _ in call.expressions("messages"))
             if not is_whole or not self._timing.between(call.site):
                 continue
-            count = self._value(call.site, [State(*each) for each in call.expressions(field)])
+            count = self._values.at(call.site, [State(*each) for each in call.expressions(field)])
             if all(_surely_differ(each, count) for each in sent):
                 yield Difference(sent[0], count, None)
 
@@ -101,9 +84,11 @@ class Siblings:
         history, timing = self._history, self._timing
         aside = [x for x in heads if not x.lasts and not timing.keeps_reply(x.code)]
         others = (m for m in history.system_messages if all(m is not x.value for x in aside))
-        usual = [self._value(each, [State(each, ("content",))]) for each in others if aside]
+        usual = [self._values.at(each, [State(each, ("content",))]) for each in others if aside]
         for head in (x for x in aside if usual and history.keeps_thinking(x.code)):
-            own = self._value(head.code, [State(head.value, ("content",))])
+            if self._leaves_replies_out(head.code):
+                continue
+            own = self._values.at(head.code, [State(head.value, ("content",))])
             words = {each for each in own.ingredients if isinstance(each, str) and " " in each}
             if words.difference(*(each.ingredients for each in usual)) and history.replays:
                 yield Difference(usual[0], own, None)
@@ -111,7 +96,7 @@ class Siblings:
     def _groups(self) -> Iterator[list[Value]]:
         """The requests themselves, and then the calls of each function that passes the field on."""
         if len(self._starts) > 1:
-            yield [self._value(self._place_of(call), x) for call, x in self._starts.items()]
+            yield [self._values.at(self._place_of(call), x) for call, x in self._starts.items()]
         starts = [state for states in self._starts.values() for state in states]
         rules = EXACT.but(
             inside=True, derived=True, deepest=3, budget=2 * NEARBY, step=self._in_senders
@@ -127,7 +112,9 @@ class Siblings:
             links = (k for k in self._timing.callers(function) if not self._timing.is_long_shot(k))
             sites = [link.site for link in links if link.site not in function]
             if len(sites) > 1 and function in self._history.carriers | self._keepers:
-                values = [self._value(site, self._given(site, parameter, path)) for site in sites]
+                values = [
+                    self._values.at(site, self._given(site, parameter, path)) for site in sites
+                ]
                 # Where only an ingredient is missing, the field is still there.
                 yield [
                     v
@@ -186,63 +173,6 @@ class Siblings:
             return None
         following = following.tagged(state.tag or edge.op is Op.DERIVE or None)
         return following if state.is_read or not edge.crossing else None
-
-    def _value(self, site: Node, starts: list[State]) -> Value:
-        graph, history = self._graph, self._history
-        unseen: list[object] = []
-        writes: set[Node] = set()
-
-        def step(state: State, edge: Edge, following: State) -> State | None:
-            cell, source = state.cell, following.cell
-            if edge.mutates and edge.node.scope is site.scope:
-                if not graph.scopes.flow(site.scope).reaches(edge.node, site):
-                    return None
-                writes.update([edge.node.statement] if self._rewords(state, edge) else [])
-            if is_state(cell) or _is_global(cell) or (edge.key in self._ignored and not state.path):
-                return None
-            if history.holds(source) or edge.op is Op.PASS:
-                unseen.append(edge)
-                return None if state.path or history.holds(source) else following
-            if isinstance(cell, n.Parameter) and state.is_read:
-                is_default = edge.node is cell and self._always_given(cell)
-                if is_default or (
-                    edge.crossing and not self._timing.serves(edge.node, cell.function)
-                ):
-                    return None
-            return following
-
-        trace = backward(graph, starts, INGREDIENTS.but(deepest=3, step=step))
-        ingredients: set[object] = set()
-        for cell, path, *_ in trace.states if trace.is_complete else ():
-            if isinstance(cell, Place) and is_state(cell):
-                ingredients.add((cell, path) if cell.kind == "external" else _text_of(graph, cell))
-            elif isinstance(cell, n.Bind) and _is_global(cell):
-                ingredients.add(_text_of(graph, graph.variable(cell.scope, cell.name)))
-            elif isinstance(cell, (n.Const, n.Text)) and not path:
-                words = (x.value for x in (cell, *cell.kids) if isinstance(x, n.Const))
-                ingredients.update(word for word in words if word and word not in _WRAPPING)
-            elif isinstance(cell, n.Parameter):
-                unseen += [cell] * (not graph.callers(cell.function))
-            elif isinstance(cell, (n.Name, n.Attribute, n.Call)) and not graph.incoming.get(cell):
-                is_library = graph.library_names(cell) and not isinstance(cell, n.Call)
-                unseen += [cell] * (not is_empty(cell) and not is_library)
-        unseen += [site] * (not trace.is_complete)
-        return Value(site, frozenset(ingredients), frozenset(unseen), frozenset(writes))
-
-    def _rewords(self, state: State, edge: Edge) -> bool:
-        """Whether a change in place sets the field or adds to it, and is no cache marker."""
-        if (
-            edge.op is not Op.PUT
-            or edge.key in self._ignored
-            or state.path not in ((), (edge.key,))
-        ):
-            return False
-        value = value_written(edge.source)
-        return not marks_cache(self._graph, with_definitions(self._graph, value))
-
-    def _always_given(self, parameter: n.Parameter) -> bool:
-        links = self._timing.callers(parameter.function)
-        return bool(links) and all(parameter in link.arguments for link in links)
 
     def _compare(self, earlier: Value, later: Value) -> Difference | None:
         timing, first, second = self._timing, earlier.site, later.site
@@ -341,8 +271,20 @@ class Siblings:
         ]
         return ranks[1] > ranks[0]
 
+    def _leaves_replies_out(self, code: Node) -> bool:
+        """`[m for m in messages if m["role"] == "user"]`"""
+        picks = (x for x in with_definitions(self._graph, code) if isinstance(x, n.Comprehension))
+        return any(
+            holds(self._graph, test, each.clauses[0].target, ASSISTANT) is False
+            for each in picks
+            if self._history.holds(each.clauses[0].source)
+            for test in each.conditions
+        )
+
     def _carries_thinking(self, site: Node) -> bool:
         history = self._history
+        if self._leaves_replies_out(site):
+            return False
         listed = site.keywords.get("messages") if isinstance(site, n.Call) else None
         made = unchanged_value(self._graph, listed) if listed else site
         if listed and self._timing.beginnings.is_new_list(made):
@@ -374,16 +316,5 @@ def _choice_between(first: Node, second: Node) -> Node | None:
     return shared if is_choice else None
 
 
-def _is_global(cell: Cell) -> bool:
-    """A constant, read in the module's own code. Functions read it through its variable."""
-    return isinstance(cell, n.Bind) and isinstance(cell.scope, n.Module) and cell.name.isupper()
-
-
 def _to_its_home(state: State, edge: Edge, following: State) -> State | None:
     return following if state.is_read and following.path and edge.op is not Op.PASS else None
-
-
-def _text_of(graph: Graph, place: Place) -> object:
-    """A constant that is one string stands for that string."""
-    values = values_of(graph, place)
-    return (n.string_of(values[0]) if len(values) == 1 else None) or place

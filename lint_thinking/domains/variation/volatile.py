@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from lint_thinking.flow.cells import Edge
+from lint_thinking.flow.cells import Edge, Grade
 from lint_thinking.flow.graph import Graph
 from lint_thinking.flow.library import BUILTIN_METHODS
 from lint_thinking.flow.solver import backward
@@ -35,7 +35,13 @@ _PACKAGE_FILES = ("__file__", "files", "resource_filename", "resources")
 def volatile_source(graph: Graph, call: Node) -> str | None:
     if not isinstance(call, Call):
         return None
-    if graph.callees(call) or (call.name in BUILTIN_METHODS and call.callee not in graph.held):
+    if any(string_of(each) == "tools/list" for each in (*call.positional, *call.keywords.values())):
+        return SERVER  # MCP, spoken by hand.
+    # A wrapper's `self.session.list_tools()` is only guessed to be its own method.
+    own = [
+        k for k in graph.callees(call) if k.grade < Grade.GUESSED or k.function is not call.scope
+    ]
+    if own or (call.name in BUILTIN_METHODS and call.callee not in graph.held):
         return None
     names = [*graph.library_names(call.callee), *([f".{call.name}"] if call.receiver else [])]
     if "time.strftime" in names and len(call.arguments) == 1:
