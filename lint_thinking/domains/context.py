@@ -8,7 +8,6 @@ from functools import cached_property
 from lint_thinking.flow.graph import Graph
 from lint_thinking.flow.trace import Trace
 from lint_thinking.map.history import History
-from lint_thinking.map.messages import returns_text
 from lint_thinking.map.replies import Replies
 from lint_thinking.map.request_objects import RequestObjects
 from lint_thinking.map.thinking_filters import ThinkingFilter
@@ -33,10 +32,9 @@ class Context:
 
     @cached_property
     def thinking_filters(self) -> list[ThinkingFilter]:
-        """Not code that writes a transcript out, nor `options.pop("thinking")` on a request."""
+        """`options.pop("thinking")` is none: it takes a setting from what holds the messages."""
         found = self.replies.thinking_filters if self.history.replays else []
-        kept = (x for x in found if x.deliberate or not returns_text(self.graph, x.node.scope))
-        return [each for each in kept if not self._holds_the_messages(each.source)]
+        return [each for each in found if not self._holds_the_messages(each.source)]
 
     def _holds_the_messages(self, node: Node | None) -> bool:
         states = self.parts.by_cell.get(node, ()) if node else ()

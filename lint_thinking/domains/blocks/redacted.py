@@ -109,4 +109,10 @@ def is_never_written_again(trip: RoundTrip, uses: list[BlockUse]) -> bool:
         x for word in (REDACTED, "redactedContent") for x in trip.graph.program.named(Node, word)
     )
     writes_thinking = any(b.kind == THINKING and b.wire and b.signature for b in trip.built)
-    return writes_thinking and all(is_tested(x) or x.enclosing(n.Case) for x in words)
+    return writes_thinking and all(map(_is_only_compared, words))
+
+
+def _is_only_compared(word: Node) -> bool:
+    """In a test, a pattern, or a list of types."""
+    pattern = word.enclosing(n.ValuePattern)
+    return is_tested(word) or isinstance(word.parent, n.Display) or pattern is not None

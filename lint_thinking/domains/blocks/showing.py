@@ -54,6 +54,7 @@ def shown(trip: RoundTrip) -> Iterator[Handling]:
     """One for each file that makes the requests, since one `thinking` serves them all."""
     groups: dict[frozenset[ApiCall], list[_Showing]] = {}
     for read in _thinking_reads(trip):
+        # litellm asks for summaries itself with `reasoning_effort`, and serves other vendors.
         calls = [call for call in calls_read_at(trip, read) if call.route != "litellm"]
         if calls and (showing := _way_to_user(trip, read)):
             files = {call.site.tree for call in calls}

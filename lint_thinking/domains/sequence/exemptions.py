@@ -20,9 +20,10 @@ from lint_thinking.syntax.nodes import (
 )
 
 _COMPACTION_OPTION = re.compile("^compact[-_]20")
+_MOST_CLIMBS = 2
 
 
-def is_stripped_after(context: Context, node: Node, climbs: int = 2) -> bool:
+def is_stripped_after(context: Context, node: Node, climbs: int = _MOST_CLIMBS) -> bool:
     """Whether thinking is taken out of the history after a node, before the next request.
 
     del turns[:-10]
@@ -45,6 +46,8 @@ def is_stripped_after(context: Context, node: Node, climbs: int = 2) -> bool:
     later = (flow.after([here], sends) | {here}) - sends
     nearby = [each for each in strippers if each.scope is scope]
     calls = (call for call in scope.own(Call) if not _is_set_aside(context, call))
+    # What a callee does after the edit has been looked at, and what it does before is no mend.
+    calls = (call for call in calls if call is not node or climbs == _MOST_CLIMBS)
     nearby += [call for call in calls if _runs_any(graph, call, strippers, 3)]
     nearby = [each for each in nearby if not _waits_for_another(graph, each, node)]
     if any(flow.step_of(each) in later or node in each for each in nearby):

@@ -23,12 +23,13 @@ from lint_thinking.flow.simulation import holds
 from lint_thinking.flow.solver import backward
 from lint_thinking.flow.states import EXACT, NEAR, NEARBY, State
 from lint_thinking.map.history import LIST
-from lint_thinking.map.messages import ASSISTANT
+from lint_thinking.map.messages import ASSISTANT, roles
 from lint_thinking.map.routes import ApiCall
 from lint_thinking.syntax import nodes as n
 from lint_thinking.syntax.control import loops_around
 from lint_thinking.syntax.fields import ITEM
 from lint_thinking.syntax.nodes import Node
+from lint_thinking.syntax.scopes import assigned
 
 _ON_ERROR = "it only differs after an error"
 _OTHER_USE = "the two requests may never be made for one conversation"
@@ -271,6 +272,15 @@ class Siblings:
         ]
         return ranks[1] > ranks[0]
 
+    def _is_first_use_of_a_new_list(self, use: Node) -> bool:
+        """`turns = [question]` and then `respond(turns)`, which is the first to add a reply."""
+        given = self._graph.scopes.reaching(use) if isinstance(use, n.Name) else []
+        made = assigned(given[0]) if len(given) == 1 and not loops_around(use) else None
+        if made is None or not self._timing.beginnings.is_new_list(made):
+            return False
+        is_only_use = [edge.target for edge in self._graph.outgoing.get(given[0], ())] == [use]
+        return is_only_use and not any("assistant" in roles(self._graph, x) for x in made.kids)
+
     def _leaves_replies_out(self, code: Node) -> bool:
         """`[m for m in messages if m["role"] == "user"]`"""
         picks = (x for x in with_definitions(self._graph, code) if isinstance(x, n.Comprehension))
@@ -286,12 +296,10 @@ class Siblings:
         if self._leaves_replies_out(site):
             return False
         listed = site.keywords.get("messages") if isinstance(site, n.Call) else None
-        made = unchanged_value(self._graph, listed) if listed else site
-        if listed and self._timing.beginnings.is_new_list(made):
-            # What a callee adds to the list shows only in a later call.
-            is_only_call = self._timing.sends.get(site.scope) == {site} and not loops_around(site)
-            holders = made.kids if is_only_call else [listed]
-            return bool(history.signed and any(map(history.signed.has, holders)))
+        if listed and self._timing.beginnings.is_new_list(unchanged_value(self._graph, listed)):
+            return bool(history.signed and history.signed.has(listed))
+        if listed and self._is_first_use_of_a_new_list(listed):
+            return False
         given = [edge.source for edge in history.gates if edge.node is site]
         given += [
             node

@@ -1,0 +1,435 @@
+"""Faults that lie behind helpers, events, factories and flags."""
+
+from tests.rules.programs import each, mismatches
+
+PROGRAMS = {
+    "side-request-with-own-system-message": """
+        class Agent:
+            def __init__(self):
+                self.turns = []
+
+            def call(self, messages, tools=None):
+                system = "".join(m["content"] for m in messages[:1] if m["role"] == "system")
+                rest = messages[1:] if messages[0]["role"] == "system" else messages
+                return client.messages.create(
+                    model=MODEL, max_tokens=900, system=system, messages=rest, tools=tools or []
+                )
+
+            def step(self, text):
+                self.turns.append(user(text))
+                reply = self.call(
+                    [{"role": "system", "content": "You are an agent."}, *self.turns], TOOLS
+                )
+                self.turns.append(assistant(reply))
+
+            def summary(self):
+                prompt = [  # expect: THK101
+                    {"role": "system", "content": "Summarise the step."},
+                    *self.turns,
+                    user("Now summarise."),
+                ]
+                return self.call(prompt, TOOLS).content
+
+        agent = Agent()
+        for line in sys.stdin:
+            agent.step(line)
+            print(agent.summary())
+    """,
+    "flag-per-method": """
+        class Chat:
+            def __init__(self):
+                self.turns = []
+
+            def completion(self, include_functions=True):
+                if include_functions:
+                    return ask(self.turns, tools=TOOLS)
+                else:
+                    return ask(self.turns)  # expect: THK103
+
+            def chat_round(self, text):
+                self.turns.append(user(text))
+                self.turns.append(assistant(self.completion(include_functions=False)))
+
+            def full_round(self, text):
+                self.turns.append(user(text))
+                self.turns.append(assistant(self.completion()))
+    """,
+    "enum-mode-method": """
+        import enum
+
+        class Mode(enum.Enum):
+            NORMAL = 1
+            PLAN = 2
+
+            def is_read_only(self):
+                return self == Mode.PLAN
+
+        class Agent:
+            def __init__(self):
+                self.turns, self.mode = [], Mode.NORMAL
+
+            def step(self, text):
+                self.turns.append(user(text))
+                tools = TOOLS[:1] if self.mode.is_read_only() else TOOLS  # expect: THK102
+                self.turns.append(assistant(ask(self.turns, tools=tools)))
+
+        agent = Agent()
+        for line in sys.stdin:
+            if line == "/plan":
+                agent.mode = Mode.PLAN
+            agent.step(line)
+    """,
+    "loop-made-each-turn-by-factory": """
+        class Loop:
+            def __init__(self, history, tools):
+                self.history, self.tools = history, tools
+
+            def run(self, text):
+                self.history.append(user(text))
+                self.history.append(
+                    assistant(ask(self.history, tools=self.tools))
+                )
+
+        class App:
+            def __init__(self):
+                self.mode, self.factory = "build", None
+
+            def on_key(self, key):
+                self.mode = key
+
+            def on_submit(self, text):
+                self.factory().run(text)
+
+        def launch():
+            app, history = App(), []
+
+            def factory():
+                return Loop(
+                    history=history,
+                    tools=[t for t in TOOLS if app.mode != "plan"],  # expect: THK102
+                )
+
+            app.factory = factory
+            return app
+    """,
+    "items-recorded-by-a-helper": """
+        def record(items, history):
+            for item in items:
+                history.append(item)
+
+        def add_reply(reply, history):
+            items = []
+            items.append({"role": "assistant", "content": reply.content})
+            record(items, history)
+
+        def run(text):
+            history, system = [user(text)], "Help."
+            while True:
+                if os.getcwd() not in system:
+                    system = f"Help in {os.getcwd()}."  # expect: THK101
+                add_reply(ask(history, system=system), history)
+                history.append(user(input()))
+
+        run("hi")
+    """,
+    "retry-helper-with-a-variable": """
+        import httpx
+
+        def with_retries(send):
+            last = None
+            for _ in range(3):
+                response = send()
+                last = response
+                if response.status_code < 500:
+                    return response
+            return last
+
+        def ask_other(turns):
+            data = with_retries(
+                lambda: httpx.post("https://example.com/chat/completions", json={"messages": turns})
+            ).json()
+            return {"role": "assistant", "content": data["content"]}
+
+        def ask_claude(turns):
+            body = {"model": MODEL, "max_tokens": 900, "messages": turns}
+            data = with_retries(
+                lambda: httpx.post("https://api.anthropic.com/v1/messages", json=body)
+            ).json()
+            return {
+                "role": "assistant",
+                "content": "".join(b["text"] for b in data["content"] if b["type"] == "text"),
+            }
+
+        turns = []
+        for line in sys.stdin:
+            turns = [*turns[-10:], user(line)]
+            turns.append(ask_other(turns) if "other" in line else ask_claude(turns))
+    """,
+    "completions-of-a-prompt-box": """
+        class Repl:
+            def __init__(self, box, agent):
+                self.box, self.agent = box, agent
+
+            def first_hint(self):
+                return self.box.state.completions[0]
+
+            def on_command(self, name):
+                self.agent.set_role(name)
+
+        class Agent:
+            def __init__(self):
+                self.turns, self.system = [], "Help."
+
+            def set_role(self, name):
+                self.system = f"You are {name}."  # expect: THK101
+
+            def step(self, text):
+                self.turns.append(user(text))
+                self.turns.append(assistant(ask(self.turns, system=self.system)))
+
+        agent = Agent()
+        repl = Repl(None, agent)
+        for line in sys.stdin:
+            if line.startswith("/"):
+                repl.on_command(line)
+            agent.step(line)
+    """,
+    "follow-up-after-a-retried-request": """
+        def with_retries(send):
+            for _ in range(3):
+                return send()
+
+        def chat(messages, tools):
+            body = {"model": MODEL, "max_tokens": 900, "messages": list(messages), "tools": tools}
+            reply = with_retries(lambda: client.messages.create(**body))
+            if reply.stop_reason == "max_tokens":
+                body["messages"].append({"role": "assistant", "content": reply.content})
+                body["messages"].append(user("Go on."))
+                body["tools"] = [t for t in body["tools"] if t["name"] != "bash"]  # expect: THK102
+                reply = client.messages.create(**body)
+            return reply.content[-1].text
+
+        chat([user("hi")], TOOLS)
+    """,
+    "relisted-then-narrowed": """
+        def definitions():
+            return [t for t in TOOLS]
+
+        def run(messages):
+            tools, calls = definitions(), 0
+            while True:
+                reply = client.messages.create(
+                    model=MODEL, max_tokens=900, tools=tools, messages=messages
+                )
+                messages.append({"role": "assistant", "content": reply.content})
+                calls += len(reply.content)
+                if reply.stop_reason == "tool_use":
+                    messages.append(user("ok"))
+                    tools = definitions()
+                    if calls > 30:
+                        tools = [t for t in tools if t["name"] != "search"]  # expect: THK102
+                    continue
+                else:
+                    if client.messages.create(
+                        model=MODEL, max_tokens=900, tools=tools, messages=messages
+                    ):
+                        break
+
+        run([user("hi")])
+    """,
+    "an-event-is-no-new-conversation": """
+        class Event:
+            def __init__(self):
+                self.replacement = None
+
+            def replace(self, messages):
+                self.replacement = messages
+
+        def emit(messages=None):
+            event = Event()
+            if messages:
+                event.replace(messages)
+            return event
+
+        class Agent:
+            def __init__(self):
+                self.turns = []
+
+            def step(self, text):
+                self.turns.append(user(text))
+                for _ in range(9):
+                    emit()
+                    del self.turns[:-10]  # expect: THK106
+                    self.turns = emit(self.turns).replacement
+                    self.turns.append(assistant(ask(self.turns)))
+
+        Agent().step("hi")
+    """,
+    "a-queue-of-events-is-no-new-conversation": """
+        class Compacted:
+            def __init__(self, messages):
+                self.messages = messages
+
+        class Agent:
+            def __init__(self):
+                self.turns = []
+
+            def step(self, text):
+                system = f"Today is {date.today()}."  # expect: THK101
+                events = []
+                self.turns.append(user(text))
+                self.turns.append(assistant(ask(self.turns, system=system)))
+                events.append({"messages": [user("Start again.")]})
+                for event in events:
+                    if len(self.turns) > 90:
+                        self.turns = event["messages"]
+
+        agent = Agent()
+        for line in sys.stdin:
+            agent.step(line)
+    """,
+    "side-request-on-text-only": """
+        def call(messages):
+            return client.messages.create(
+                model=MODEL, max_tokens=900, system=messages[0]["content"], messages=messages[1:]
+            )
+
+        turns = []
+        for line in sys.stdin:
+            turns.append(user(line))
+            turns.append(
+                assistant(call([{"role": "system", "content": "You are an agent."}, *turns]))
+            )
+            said = [m for m in turns if m["role"] == "user"]
+            print(call([{"role": "system", "content": "Give this chat a title."}, *said]).content)
+    """,
+    "side-request-with-the-same-prompt": """
+        PROMPT = "You are an agent."
+
+        def call(messages):
+            return client.messages.create(
+                model=MODEL, max_tokens=900, system=messages[0]["content"], messages=messages[1:]
+            )
+
+        turns = []
+
+        def title():
+            print(
+                call([{"role": "system", "content": PROMPT}, *turns, user("Give a title.")]).content
+            )
+
+        def step(line):
+            turns.append(user(line))
+            turns.append(assistant(call([{"role": "system", "content": PROMPT}, *turns])))
+
+        for line in sys.stdin:
+            step(line)
+            title()
+    """,
+    "flag-always-the-same": """
+        class Chat:
+            def __init__(self):
+                self.turns = []
+
+            def completion(self, with_tools):
+                if with_tools:
+                    return ask(self.turns, tools=TOOLS)
+                else:
+                    return ask(self.turns)
+
+            def round(self, text):
+                self.turns.append(user(text))
+                self.turns.append(assistant(self.completion(True)))
+    """,
+    "fresh-list-to-a-helper-that-stores": """
+        def respond(messages, tools=None):
+            while True:
+                reply = ask(messages, tools=tools or [])
+                messages.append(assistant(reply))
+                if reply.stop_reason != "tool_use":
+                    return text_of(reply)
+                messages.append(results(reply))
+
+        class Agent:
+            def __init__(self):
+                self.turns = []
+
+            def step(self, text):
+                self.turns.append(user(text))
+                return respond(messages=self.turns, tools=TOOLS)
+
+            def name(self):
+                question = [user("Think of a name.")]
+                return respond(messages=question)
+
+        agent = Agent()
+        for line in sys.stdin:
+            agent.step(line)
+            agent.name()
+    """,
+    "new-agent-for-each-task-in-a-closure": """
+        class Loop:
+            def __init__(self, history, system):
+                self.history, self.system = history, system
+
+            def run(self, text):
+                self.history.append(user(text))
+                for _ in range(3):
+                    self.history.append(assistant(ask(self.history, system=self.system)))
+
+        def launch(tasks):
+            examples = [user("An example.")]
+
+            def factory(task):
+                return Loop(history=list(examples), system=f"Task {task} at {datetime.now()}")
+
+            for task in tasks:
+                factory(task).run(task)
+
+        launch(sys.argv)
+    """,
+    "seed-at-module-level": """
+        class Loop:
+            def __init__(self, history, system):
+                self.history, self.system = history, system
+
+            def run(self, text):
+                self.history.append(user(text))
+                for _ in range(3):
+                    self.history.append(assistant(ask(self.history, system=self.system)))
+
+        SEED = [user("An example.")]
+
+        def solve(task):
+            Loop(history=[*SEED], system=f"Task {task} at {datetime.now()}").run(task)
+
+        for task in sys.argv:
+            solve(task)
+    """,
+    "converter-with-an-out-list-in-the-loop": """
+        def convert(turns, out):
+            for turn in turns:
+                out.append(
+                    {"role": "assistant", "content": turn.blocks}
+                    if turn.blocks
+                    else user(turn.text)
+                )
+
+        @dataclass
+        class Turn:
+            text: str
+            blocks: list
+
+        turns = []
+        for line in sys.stdin:
+            turns.append(Turn(line, []))
+            wire = []
+            convert(turns, wire)
+            turns.append(Turn("", ask(wire, system="Help.").content))
+    """,
+}
+
+
+@each(PROGRAMS)
+def test_the_marked_faults_and_no_others_are_reported(source):
+    assert mismatches(source) == []

@@ -1,0 +1,217 @@
+"""Parsers, converters and retries that lose a part of a reply."""
+
+from tests.rules.programs import each, mismatches
+
+PROGRAMS = {
+    "own-blocks-with-a-positional-signature": """
+        @dataclass
+        class ThinkingBlock:
+            text: str
+            seal: str
+
+        def parse(reply):
+            calls = [b for b in reply.content if b.type == "tool_use"]
+            content = []
+            for b in reply.content:  # expect: THK205
+                if b.type == "thinking":
+                    content.append(ThinkingBlock(b.thinking, b.signature))
+                elif b.type == "redacted_thinking":
+                    content.append(b)
+            content.extend(calls)
+            return content
+
+        def wire(block):
+            if isinstance(block, ThinkingBlock):
+                return {"type": "thinking", "thinking": block.text, "signature": block.seal}
+            return block
+
+        turns = []
+        for line in sys.stdin:
+            turns.append(user(line))
+            turns.append(
+                {"role": "assistant", "content": [wire(b) for b in parse(ask(turns, tools=TOOLS))]}
+            )
+    """,
+    "unsigned-in-a-converter-that-a-base-class-runs": """
+        from framework import Adapter, Client, Thought
+
+        class ClaudeAdapter(Adapter):
+            def to_message(self, turn):
+                content = []
+                for block in turn:
+                    if isinstance(block, Thought):
+                        content.append(
+                            {"type": "thinking", "thinking": block.text}  # expect: THK203
+                        )
+                    else:
+                        content.append(
+                            {
+                                "type": "tool_result",
+                                "tool_use_id": block.id,
+                                "content": block.text,
+                            }
+                        )
+                return {"role": turn.role, "content": content}
+
+        class ClaudeClient(Client):
+            def invoke(self, memory):
+                return client.messages.create(
+                    model=MODEL, max_tokens=900, messages=self.contents(memory)
+                )
+    """,
+    "redacted-becomes-placeholder-thinking": """
+        @dataclass
+        class ThinkingBlock:
+            thinking: str
+            signature: str = None
+            meta: dict = None
+
+        def parse(reply):
+            blocks = []
+            for item in reply.content:
+                if item.type == "thinking":  # expect: THK201
+                    blocks.append(ThinkingBlock(thinking=item.thinking, signature=item.signature))
+                elif item.type == "redacted_thinking":
+                    blocks.append(ThinkingBlock(thinking="[REDACTED]", meta={"payload": item.data}))
+                elif item.type == "text":
+                    blocks.append(item.text)
+            return blocks
+
+        def wire(b):
+            if isinstance(b, ThinkingBlock):
+                return {"type": "thinking", "thinking": b.thinking, "signature": b.signature}
+            return {"type": "text", "text": b}
+
+        def send(turns):
+            return ask([{**turn, "content": [wire(b) for b in turn["content"]]} for turn in turns])
+
+        turns = []
+        for line in sys.stdin:
+            turns.append({"role": "user", "content": [line]})
+            turns.append({"role": "assistant", "content": parse(send(turns))})
+    """,
+    "redacted-written-back-from-its-member": """
+        @dataclass
+        class ThinkingBlock:
+            thinking: str
+            signature: str = None
+            payload: str = None
+
+        def parse(reply):
+            blocks = []
+            for item in reply.content:
+                if item.type == "thinking":
+                    blocks.append(ThinkingBlock(thinking=item.thinking, signature=item.signature))
+                elif item.type == "redacted_thinking":
+                    blocks.append(ThinkingBlock(thinking="", payload=item.data))
+                elif item.type == "text":
+                    blocks.append(item.text)
+            return blocks
+
+        def wire(b):
+            if isinstance(b, str):
+                return {"type": "text", "text": b}
+            if b.payload:
+                return {"type": "redacted_thinking", "data": b.payload}
+            return {"type": "thinking", "thinking": b.thinking, "signature": b.signature}
+
+        def send(turns):
+            return ask([{**turn, "content": [wire(b) for b in turn["content"]]} for turn in turns])
+
+        turns = []
+        for line in sys.stdin:
+            turns.append({"role": "user", "content": [line]})
+            turns.append({"role": "assistant", "content": parse(send(turns))})
+    """,
+    "server-tool-blocks-not-kept": """
+        def parse(reply):
+            out = []
+            for b in reply.content:  # expect: THK209
+                if b.type in ("server_tool_use", "web_search_tool_result"):
+                    continue
+                out.append(b)
+            return out
+
+        turns = []
+        for line in sys.stdin:
+            turns.append(user(line))
+            turns.append(
+                {
+                    "role": "assistant",
+                    "content": parse(
+                        ask(turns, tools=[{"type": "web_search_20250305", "name": "web_search"}])
+                    ),
+                }
+            )
+    """,
+    "extra-body-dropped-on-400": """
+        def send(turns):
+            kwargs = {
+                "model": MODEL,
+                "max_tokens": 9000,
+                "messages": turns,
+                "extra_body": {"thinking": {"type": "adaptive"}},
+            }
+            for _ in range(3):
+                try:
+                    return client.messages.create(**kwargs)
+                except Exception as e:
+                    if getattr(e, "status_code", None) == 400 and "thinking" in str(e):
+                        kwargs.pop("extra_body", None)  # expect: THK402
+                        continue
+                    raise
+    """,
+    "strip-flag-passed-to-converter": """
+        def convert(turns, strip):
+            return [
+                {
+                    **t,
+                    "content": [b for b in t["content"] if not (strip and b["type"] in REASONING)],
+                }
+                for t in turns
+            ]
+
+        def send(turns):
+            strip = False
+            while True:
+                try:
+                    return ask(convert(turns, strip))
+                except anthropic.BadRequestError as e:
+                    if not strip and "signature" in str(e):
+                        strip = True  # expect: THK402
+                        continue
+                    raise
+
+        turns = []
+        for line in sys.stdin:
+            turns.append(user([{"type": "text", "text": line}]))
+            turns.append(assistant(send(turns)))
+    """,
+    "thinking-event-shown-by-class": """
+        @dataclass
+        class ReasoningDelta:
+            text: str
+
+        def stream(turns):
+            parts = {}
+            for event in ask(turns, stream=True):
+                if event.type == "content_block_delta" and event.delta.type == "thinking_delta":
+                    thinking = event.delta.thinking  # expect: THK208
+                    parts.setdefault(event.index, []).append(thinking)
+                    yield ReasoningDelta(text=thinking)
+
+        def to_sse(event):
+            if isinstance(event, ReasoningDelta):
+                return {"event": "reasoning_delta", "data": json.dumps({"delta": event.text})}
+
+        def serve(turns):
+            from sse_starlette import EventSourceResponse
+
+            return EventSourceResponse(to_sse(e) for e in stream(turns))
+    """,
+}
+
+
+@each(PROGRAMS)
+def test_the_marked_faults_and_no_others_are_reported(source):
+    assert mismatches(source) == []
