@@ -63,6 +63,27 @@ PROGRAMS = {
         for line in sys.stdin:
             agent.step(line)
     """,
+    "question-added-to-the-last-of-a-head": """
+        @dataclass
+        class Message:
+            role: str
+            content: list
+
+        def send(messages):
+            return ask([{"role": m.role, "content": m.content} for m in messages])
+
+        def summarise(span):
+            request = [Message(m.role, list(m.content)) for m in span]
+            request[-1].content.append({"type": "text", "text": "Summarise all of this."})
+            return text_of(send(request))
+
+        turns = []
+        for line in sys.stdin:
+            if line == "/recap":
+                print(summarise(turns[:21]))
+            turns.append(Message("user", [line]))
+            turns.append(Message("assistant", send(turns).content))
+    """,
 }
 
 

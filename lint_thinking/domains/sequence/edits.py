@@ -163,7 +163,11 @@ class Edits:
             return None
         if part.copy and not self._is_sent(part.copy):
             return None
-        to_the_last = any(n.integer_of(index.key) == -1 for index in write.base.find(n.Index))
+        lasts = [index.base for index in write.base.find(n.Index) if n.integer_of(index.key) == -1]
+        if to_the_last := bool(lasts):
+            # `messages[-1]` is the newest, even in a list that was filled from older messages.
+            is_newest = any(map(self._history.holds, lasts))
+            part = part._replace(span="newest") if is_newest else part
         merges = to_the_last or write.action in ("append", "extend")
         if self._is_scratch(write.base, to_the_last and not part.copy):
             return None
