@@ -98,10 +98,9 @@ class Edits:
             return at
         sends = [site for sites in self._timing.sends.values() for site in sites]
         loops, own = tree.around(n.For, at), tree.node_at(at).statement
-        if isinstance(own.scope, n.Function) and self._history.way.has(
-            self._graph.result(own.scope)
-        ):
-            own = own if own.scope in self._timing.sends else own.scope
+        scope = own.scope
+        if isinstance(scope, n.Function) and scope not in self._timing.sends:
+            own = scope if self._history.way.has(self._graph.result(scope)) else own
         return next((loop for loop in loops if not any(site in loop for site in sends)), own)
 
     def _alters_content(self, write: Write) -> bool:
