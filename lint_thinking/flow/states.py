@@ -8,7 +8,7 @@ from functools import lru_cache
 from typing import Any, NamedTuple
 
 from lint_thinking.flow.cells import Cell, Edge, Grade, Path, keys_match
-from lint_thinking.syntax.nodes import Node
+from lint_thinking.syntax.nodes import Call, Node
 
 LONGEST_PATH = 6
 MOST_STEPS = 15_000
@@ -29,6 +29,11 @@ class State(NamedTuple):
     @property
     def is_read(self) -> bool:
         return self.written == READ
+
+    @property
+    def nesting(self) -> int:
+        """How deep the value lies, less the pair that `enumerate` puts around it for one step."""
+        return len(self.path) - (type(self.cell) is Call and self.cell.name == "enumerate")
 
     def tagged(self, tag: Hashable) -> State:
         """As `_replace(tag=tag)`, which is several times as slow."""

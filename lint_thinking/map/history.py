@@ -53,7 +53,7 @@ def as_messages(state: State, edge: Edge, following: State) -> State | None:
     inside = inside or (
         isinstance(cell, Place) and cell.kind == "field" and cell.name in INSIDE_A_MESSAGE
     )
-    if inside or edge.summed_up or len(following.path) > max(_DEEPEST, len(state.path)):
+    if inside or edge.summed_up or following.nesting > max(_DEEPEST, len(state.path)):
         return None
     if edge.op is Op.PASS and isinstance(call := edge.node, Call):
         given = (call.argument(0), *map(call.keywords.get, ("messages", "history")))

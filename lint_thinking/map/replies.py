@@ -158,7 +158,9 @@ class Replies:
             tag = REPLY
         elif tag == SIGNATURE and after.path == (SIGNATURE,) and _builds_block(after.cell):
             after, tag = after._replace(path=()), BLOCK
-        if tag is None or len(after.path) > _DEEPEST[tag] or self.is_spurious(edge, after):
+        if tag is None or after.nesting > _DEEPEST[tag] or self.is_spurious(edge, after):
+            return None
+        if tag in (REPLY, COMPLETION) and not after.path and self._is_text(edge):
             return None
         is_text = tag in (TAKEN, SIGNATURE, RAW) and not after.path
         if not is_text and _holds_text(after, tag):
@@ -166,6 +168,15 @@ class Replies:
         if kind and before.is_read and self._is_stopped(kind, edge, after, tag):
             return None
         return after.tagged(tag)
+
+    def _is_text(self, edge: Edge) -> bool:
+        """`body.get("response", "")`, or the result of a `-> str`, is no reply around blocks."""
+        cell, graph = edge.target, self._graph
+        if isinstance(cell, Place):
+            is_scalar = cell.kind == "result" and cell in graph.scalars
+            return is_scalar and not graph.allows(cell, (CONTENT,), frozenset())
+        is_lookup = edge.op is Op.GET and isinstance(cell, n.Call) and cell.name == "get"
+        return is_lookup and n.string_of(cell.kids[-1]) == ""
 
     def _helper_read(self, cell: Cell) -> Edge | None:
         """`helper(cell, "key")` as the one read that it is, which the helper's body cannot show."""

@@ -427,6 +427,49 @@ PROGRAMS = {
             convert(turns, wire)
             turns.append(Turn("", ask(wire, system="Help.").content))
     """,
+    "another-vendors-text-field": """
+        def post(body):
+            return httpx.post(API, headers=HEADERS, json=body).json()
+
+        def answer(turns, vendor):
+            data = post({"model": MODEL, "max_tokens": 900, "messages": turns})
+            if vendor == "ollama":
+                return data.get("response", "")
+            return "".join(b["text"] for b in data["content"] if b["type"] == "text")
+
+        turns = []
+        for line in sys.stdin:
+            turns = [*turns[-10:], user(line)]
+            turns.append({"role": "assistant", "content": answer(turns, sys.argv[1])})
+    """,
+    "result-declared-as-text": """
+        def answer(turns) -> str:
+            data = httpx.post(
+                API, headers=HEADERS, json={"model": MODEL, "max_tokens": 900, "messages": turns}
+            ).json()
+            if "result" in data:
+                return data["result"]
+            return "".join(b["text"] for b in data["content"] if b["type"] == "text")
+
+        turns = []
+        for line in sys.stdin:
+            turns = [*turns[-10:], user(line)]
+            turns.append({"role": "assistant", "content": answer(turns)})
+    """,
+    "requests-tried-in-turn": """
+        def send(turns):
+            plain = {"model": MODEL, "max_tokens": 900, "messages": turns}
+            for number, options in enumerate([{**plain, "service_tier": "auto"}, plain]):
+                try:
+                    return client.messages.create(**options)
+                except anthropic.RateLimitError:
+                    print("attempt", number)
+
+        turns = []
+        for line in sys.stdin:
+            turns = [*turns[-10:], user(line)]  # expect: THK106
+            turns.append(assistant(send(turns)))
+    """,
 }
 
 
