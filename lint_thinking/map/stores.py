@@ -188,7 +188,7 @@ class Stores:
         held = aliases(self._graph, [State(target, LIST)])
         if kept := [cell for cell in held.by_cell if is_state(cell)]:
             return not all(map(self._is_a_converters, kept))
-        if self.is_callers_list(addition):
+        if any(map(self._outlives_a_round, held.changed_cells - {target})):
             return True
         if self._is_converted(addition):
             return False

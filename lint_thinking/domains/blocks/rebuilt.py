@@ -29,6 +29,7 @@ _EDITING = ("strip", "lstrip", "rstrip", "replace", "sub", "shorten", "lower")
 
 
 def altered(trip: RoundTrip) -> Iterator[Handling]:
+    is_any_traced = bool(trip.sent())
     for block in (each for each in trip.built if each.kind == THINKING):
         text = block.members.get(THINKING) or block.members.get("text")
         calls = trip.destinations(block.node, trip.origins(text, TAKEN) if text else [])
@@ -37,7 +38,9 @@ def altered(trip: RoundTrip) -> Iterator[Handling]:
         if _joins_signatures(block):
             what = "the signatures of all of a reply's thinking blocks are joined into one"
             yield Handling("rearranged", block.node.at, what, trip.requests(calls))
-        if not (calls := calls or ([] if trip.sent() else presumed_receivers(trip, block))):
+        if not calls and not is_any_traced:
+            calls = presumed_receivers(trip, block)
+        if not calls:
             continue
         if fault := _signature_fault(trip, block):
             what = f"a thinking block is rebuilt {fault}"

@@ -127,7 +127,7 @@ class FieldChanges:
         if self._history.loads and not stored:
             every = [*set_up, *(state for states in starts.values() for state in states)]
             kept = self._history.system_messages if field == "system" else []
-            is_dropped = drops_saved_prompt(self._context)
+            is_dropped = bool(kept) and drops_saved_prompt(self._context)
             fresh = [State(x) for x in kept if is_dropped or any(h.value is x for h in prompts)]
             reported = {at for change in found if not change.doubt for at in change.causes}
             yield from resumed_afresh(self._context, [*every, *fresh], field, reported)

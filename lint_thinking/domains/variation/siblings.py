@@ -83,6 +83,8 @@ class Siblings:
     def of_heads(self, heads: list[Head]) -> Iterator[Difference]:
         """Side requests that put a system message of their own in front of the history."""
         history, timing = self._history, self._timing
+        if not history.replays:
+            return
         aside = [x for x in heads if not x.lasts and not timing.keeps_reply(x.code)]
         others = (m for m in history.system_messages if all(m is not x.value for x in aside))
         usual = [self._values.at(each, [State(each, ("content",))]) for each in others if aside]
@@ -91,7 +93,7 @@ class Siblings:
                 continue
             own = self._values.at(head.code, [State(head.value, ("content",))])
             words = {each for each in own.ingredients if isinstance(each, str) and " " in each}
-            if words.difference(*(each.ingredients for each in usual)) and history.replays:
+            if words.difference(*(each.ingredients for each in usual)):
                 yield Difference(usual[0], own, None)
 
     def _groups(self) -> Iterator[list[Value]]:
@@ -224,9 +226,8 @@ class Siblings:
         test = choice.arms[0].test if isinstance(choice, n.If) else None
         flag = test.value if isinstance(test, n.Not) else test
         given = self._graph.scopes.reaching(flag) if isinstance(flag, n.Name) else []
-        if [type(each) for each in given] != [
-            n.Parameter
-        ] or choice.scope in self._history.carriers:
+        is_parameter = len(given) == 1 and isinstance(given[0], n.Parameter)
+        if not is_parameter or choice.scope in self._history.carriers:
             return False
         values = (node_of(edge.source) for edge in self._graph.incoming.get(given[0], ()))
         return {x for each in values for x in literals(self._graph, each) or ()} == {True, False}
