@@ -29,6 +29,12 @@ class Sample:
     is_mapping: Truth = None
 
 
+class Member(str):
+    """The value of a sample's field, which is the field's name, so that it can be followed."""
+
+    __slots__ = ()
+
+
 def every(truths: Iterable[Truth]) -> Truth:
     result: Truth = True
     for truth in truths:

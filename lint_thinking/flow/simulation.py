@@ -12,6 +12,7 @@ from lint_thinking.flow.cells import Cell, Grade, Op, Place
 from lint_thinking.flow.graph import Graph
 from lint_thinking.flow.samples import (
     UNKNOWN,
+    Member,
     Sample,
     Truth,
     as_value,
@@ -364,6 +365,8 @@ class Simulation:
     def _call(self, call: n.Call) -> object:
         name, given = call.name, [self.value(each) for each in call.positional]
         receiver = self.value(call.receiver) if call.receiver else UNKNOWN
+        if isinstance(receiver, Member) and name in ("startswith", "endswith"):
+            return UNKNOWN  # It stands for any text.
         if isinstance(receiver, str) and name in _TEXT_METHODS:
             plain = all(isinstance(each, str) for each in _flat(given))
             return getattr(receiver, name)(*given) if plain and len(given) < 2 else UNKNOWN

@@ -7,7 +7,7 @@ from dataclasses import replace
 from functools import cache
 
 from lint_thinking.flow.graph import Graph
-from lint_thinking.flow.samples import Sample
+from lint_thinking.flow.samples import Member, Sample
 from lint_thinking.syntax.nodes import Alias
 
 THINKING, REDACTED, TEXT, TOOL_USE = "thinking", "redacted_thinking", "text", "tool_use"
@@ -52,12 +52,6 @@ _OTHER_VENDOR = re.compile(
 def names_claude(name: str) -> bool | None:
     """False if it names another vendor, and None if it names none."""
     return True if _THIS_VENDOR.search(name) else False if _OTHER_VENDOR.search(name) else None
-
-
-class Member(str):
-    """The value of a sample's field, which is the field's name, so that it can be followed."""
-
-    __slots__ = ()
 
 
 def _members(*names: str) -> dict[str, object]:

@@ -59,8 +59,7 @@ def _empty(guard: Guard) -> Iterator[Node]:
             if test.operator in ("is", "==", "is not", "!="):
                 yield test.left.kids[-1] if measured or n.integer_of(test.right) else test.left
     elif not holds:
-        is_copy = isinstance(test, n.Call) and test.name == "list" and test.arguments
-        yield test.kids[-1] if is_copy else test
+        yield test
 
 
 def _is_filled(graph: Graph, empty: Node, node: Node) -> bool:

@@ -190,7 +190,8 @@ def _unfollowed_handling(history: History, sources: Trace) -> Node | None:
     keys = {edge.key for _, edge, _ in sources.steps if edge.op is Op.PUT} - {"content", "text"}
     for store in history.stores:  # `turn["raw"]`, which the converter sends as it is.
         paths = (state.path for state in sources.by_cell.get(store.source, ()))
-        if any(path[1:] == (ITEM, "signature") and path[0] in keys for path in paths):
+        wanted = {path[0] for path in paths if path[1:] == (ITEM, "signature")} & keys
+        if any(_is_given(history, store, key) for key in wanted):
             return store.node
     trees = {call.site.tree for call in history.calls}
     trees |= {edge.node.tree for edge in history.list_steps() if edge.op is Op.MAP}
@@ -204,6 +205,12 @@ def _unfollowed_handling(history: History, sources: Trace) -> Node | None:
         if w.label != "signature" or _THINKING.intersection(x.label for x in w.scope.walk())
     ]
     return min(words, key=lambda node: node.position, default=None)
+
+
+def _is_given(history: History, store: Edge, key: str) -> bool:
+    """Whether a stored turn may have this member. A converter also reads those of other roles."""
+    trace = backward(history.graph, [State(store.source, (key,))], NEAR)
+    return not trace.is_complete or any(edge.key == key for _, edge, _ in trace.steps)
 
 
 def _is_only_sought(word: Node) -> bool:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from lint_thinking.flow.constants import literal
 from lint_thinking.flow.graph import Graph
 from lint_thinking.flow.loops import walked_by
-from lint_thinking.flow.samples import UNKNOWN, Sample, Truth, every
+from lint_thinking.flow.samples import UNKNOWN, Member, Sample, Truth, every
 from lint_thinking.flow.simulation import Entered, Simulation, code_around, field_read
 from lint_thinking.map.blocks import (
     REASONING,
@@ -17,7 +17,6 @@ from lint_thinking.map.blocks import (
     TEXT,
     THINKING,
     TOOL_USE,
-    Member,
     Samples,
     essential,
     own_kind,

@@ -6,7 +6,7 @@ import pytest
 
 from lint_thinking.flow.build import build_graph
 from lint_thinking.flow.program import Program
-from lint_thinking.flow.samples import Sample
+from lint_thinking.flow.samples import Member, Sample
 from lint_thinking.flow.simulation import runs
 from lint_thinking.syntax.nodes import Bind, Call
 from lint_thinking.syntax.parse import summarize
@@ -102,3 +102,11 @@ def test_every_spelling_of_one_test(body):
 @pytest.mark.parametrize(("body", "expected"), OTHERS.items())
 def test_what_the_sample_does_not_decide_is_unknown(body, expected):
     assert answers(body) == expected
+
+
+def test_a_member_stands_for_any_text():
+    text = 'for m in ms:\n    if m.signature.startswith("own:"): probe()\n'
+    tree = Tree("app.py", text, summarize(text))
+    probe, subject = tree.named(Call, "probe")[0], tree.named(Bind, "m")[0]
+    block = Sample({"signature": Member("signature")})
+    assert runs(build_graph(Program([tree])), probe, subject, block) is None

@@ -470,6 +470,53 @@ PROGRAMS = {
             turns = [*turns[-10:], user(line)]  # expect: THK106
             turns.append(assistant(send(turns)))
     """,
+    "reminder-replaced": """
+        def remind(turns, text):
+            turns[:] = [  # expect: THK105
+                m
+                for m in turns
+                if not (m["role"] == "system" and m["content"].startswith("<todo>"))
+            ]
+            turns.append({"role": "system", "content": f"<todo>{text}"})
+
+        def chat(questions):
+            turns = []
+            for question in questions:
+                turns.append({"role": "user", "content": question})
+                remind(turns, "keep the list current")
+                reply = client.messages.create(
+                    model="claude-opus-5-5", max_tokens=999, messages=turns
+                )
+                turns.append({"role": "assistant", "content": reply.content})
+    """,
+    "member-of-another-role": """
+        from dataclasses import dataclass
+
+        @dataclass
+        class Said:
+            text: str
+
+        @dataclass
+        class Ran:
+            result: list
+
+        def wire(turn):
+            if isinstance(turn, Ran):
+                return {"role": "user", "content": turn.result}
+            return {"role": "assistant", "content": turn.text}
+
+        def chat(questions, run):
+            turns = []
+            for step, question in enumerate(questions):
+                turns.append(Ran(result=run(question)))
+                reply = client.messages.create(
+                    model="claude-opus-5-5",
+                    max_tokens=999,
+                    system=f"Step {step}",
+                    messages=[wire(t) for t in turns],
+                )
+                turns.append(Said("".join(b.text for b in reply.content if b.type == "text")))
+    """,
 }
 
 

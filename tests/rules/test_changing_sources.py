@@ -282,6 +282,49 @@ PROGRAMS = {
                 tidy(body)
                 history += [assistant(client.messages.create(**body)), user("Go on")]
     """,
+    "registry-replaced": """
+        class Registry:
+            def __init__(self, specs):
+                self._specs = {spec["name"]: spec for spec in specs}
+
+            def schemas(self):
+                return list(self._specs.values())
+
+        class Agent:
+            def __init__(self, registry: Registry):
+                self.registry = registry
+
+            def run(self, task, stalled):
+                turns = [{"role": "user", "content": task}]
+                while True:
+                    reply = client.messages.create(
+                        model="claude-opus-5-5",
+                        max_tokens=999,
+                        tools=self.registry.schemas(),
+                        messages=turns,
+                    )
+                    turns.append({"role": "assistant", "content": reply.content})
+                    for name in stalled(reply):
+                        self.registry = Registry(  # expect: THK102
+                            [s for s in self.registry.schemas() if s["name"] != name]
+                        )
+                    turns.append({"role": "user", "content": "go on"})
+    """,
+    "tools-reordered": """
+        TOOLS = [{"name": "read", "input_schema": {}}, {"name": "write", "input_schema": {}}]
+
+        def chat(questions, guess):
+            turns = []
+            for question in questions:
+                likely = guess(question)
+                first = [t for t in TOOLS if t["name"] in likely]
+                rest = [t for t in TOOLS if t["name"] not in likely]
+                turns.append({"role": "user", "content": question})
+                reply = client.messages.create(
+                    model="claude-opus-5-5", max_tokens=999, tools=first + rest, messages=turns
+                )
+                turns.append({"role": "assistant", "content": reply.content})
+    """,
 }
 
 

@@ -291,6 +291,22 @@ PROGRAMS = {
 
         run("x")
     """,
+    "prefill-in-each-round": """
+        class Model:
+            def complete(self, messages):
+                return client.messages.create(
+                    model="claude-opus-5-5", max_tokens=999, messages=messages
+                )
+
+        def build(model: Model, task, check):
+            messages = [{"role": "user", "content": task}]
+            for attempt in range(3):
+                messages.append(
+                    {"role": "assistant", "content": "Here is the code:"}  # expect: THK307
+                )
+                reply = model.complete(messages=messages)
+                messages.append({"role": "user", "content": check(reply)})
+    """,
 }
 
 

@@ -209,6 +209,130 @@ PROGRAMS = {
 
             return EventSourceResponse(to_sse(e) for e in stream(turns))
     """,
+    "empty-case-skipped": """
+        from dataclasses import dataclass
+
+        @dataclass
+        class ThinkingBlock:
+            text: str
+            signature: str
+
+        @dataclass
+        class Opaque:
+            raw: dict
+
+        def parse(reply):
+            return [
+                ThinkingBlock(b.thinking, b.signature)
+                if b.type == "thinking"
+                else Opaque(b.model_dump())
+                for b in reply.content
+            ]
+
+        def wire(blocks):
+            content = []
+            for block in blocks:
+                match block:
+                    case ThinkingBlock(text=""):  # expect: THK204
+                        continue
+                    case ThinkingBlock(text=text, signature=signature):
+                        content.append(
+                            {"type": "thinking", "thinking": text, "signature": signature}
+                        )
+                    case Opaque(raw=raw):
+                        content.append(raw)
+            return content
+
+        def chat(questions):
+            turns = []
+            for question in questions:
+                turns.append({"role": "user", "content": question})
+                reply = client.messages.create(
+                    model="claude-opus-5-5", max_tokens=999, messages=turns
+                )
+                turns.append({"role": "assistant", "content": wire(parse(reply))})
+    """,
+    "allow-list-by-index": """
+        def read(events):
+            blocks = {}
+            for event in events:
+                if event.type == "content_block_start":
+                    blocks[event.index] = event.content_block.model_dump()
+                elif event.type == "content_block_delta" and event.delta.type == "signature_delta":
+                    blocks[event.index]["signature"] = event.delta.signature
+            blocks = {
+                i: block
+                for i, block in blocks.items()
+                if block.get("type") in {"text", "thinking", "tool_use"}  # expect: THK201
+            }
+            return [blocks[i] for i in sorted(blocks)]
+
+        def chat(questions):
+            turns = []
+            for question in questions:
+                turns.append({"role": "user", "content": question})
+                events = client.messages.create(
+                    model="claude-opus-5-5", max_tokens=999, messages=turns, stream=True
+                )
+                turns.append({"role": "assistant", "content": read(events)})
+    """,
+    "unsigned-and-only-with-text": """
+        def wire(turn):
+            blocks = []
+            if turn["thought"]:  # expect: THK204
+                blocks.append({"type": "thinking", "thinking": turn["thought"]})  # expect: THK203
+            return {
+                "role": "assistant",
+                "content": [*blocks, {"type": "text", "text": turn["text"]}],
+            }
+
+        def chat(question, turns):
+            sent = [wire(turn) for turn in turns]
+            return client.messages.create(
+                model="claude-opus-5-5",
+                max_tokens=999,
+                messages=[*sent, {"role": "user", "content": question}],
+            )
+    """,
+    "copy-beside-the-list": """
+        def parts(blocks):
+            text, signature = "", None
+            for block in blocks:
+                if block.type == "text":
+                    text += block.text
+                elif block.type == "thinking":
+                    signature = block.signature
+            return text, signature
+
+        def thoughts(blocks):
+            found = []
+            for block in blocks:
+                if block.type == "thinking":
+                    found.append(
+                        {
+                            "type": "thinking",
+                            "thinking": block.thinking,
+                            "signature": block.signature,
+                        }
+                    )
+                elif block.type == "redacted_thinking":
+                    found.append({"type": "redacted_thinking", "data": block.data})
+            return found
+
+        def answer(turns):
+            reply = client.messages.create(model="claude-opus-5-5", max_tokens=999, messages=turns)
+            text, signature = parts(reply.content)
+            return {
+                "text": text,
+                "signature": signature,
+                "thinking_blocks": thoughts(reply.content),
+            }
+
+        def title(turns):
+            reply = client.messages.create(model="claude-opus-5-5", max_tokens=999, messages=turns)
+            text, _ = parts(reply.content)
+            return text
+    """,
 }
 
 

@@ -1,5 +1,5 @@
 from tests.rules.programs import each, flagged, in_adapter, in_stream_loop, in_tool_loop
-from tests.support import codes
+from tests.support import codes, findings
 
 FAULTY = {
     "allow-list": in_tool_loop("""
@@ -212,3 +212,25 @@ def test_left_alone(source):
 def test_line_and_severity():
     line = 'return [b for b in content if b.type in ("text", "tool_use")]'
     assert flagged(FAULTY["allow-list"]) == [(line, "error")]
+
+
+def test_it_points_to_where_a_helpers_block_joins_the_turn():
+    source = """
+        import anthropic
+
+        def as_block(call):
+            return {"type": "tool_use", "id": call.id, "name": call.name, "input": call.input}
+
+        def as_turn(turn):
+            blocks = [as_block(call) for call in turn.calls]
+            return {"role": "assistant", "content": blocks}
+
+        def ask(turns, tools):
+            messages = [as_turn(turn) for turn in turns]
+            return anthropic.Anthropic().messages.create(
+                model="claude-opus-5-5", max_tokens=999, tools=tools, messages=messages
+            )
+    """
+    (found,) = findings({"app.py": source})
+    places = [each for each in found.related if each.message == "the turn is put together here"]
+    assert (found.code, [each.line - found.line for each in places]) == ("THK202", [3, 4])

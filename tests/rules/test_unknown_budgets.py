@@ -17,6 +17,19 @@ PROGRAMS = {
                 model="claude-haiku-4-5", max_tokens=n, thinking=thinking, messages=[user(q)]
             )
     """,
+    "zero-for-off": """
+        def budget(effort):
+            match effort:
+                case "low":
+                    return 2048
+            return 0
+
+        def ask(request):
+            body = {"model": "claude-haiku-4-5", "max_tokens": 8000, "messages": request.messages}
+            if request.thinks:
+                body["thinking"] = {"type": "enabled", "budget_tokens": budget(request.effort)}
+            return client.messages.create(**body)
+    """,
 }
 
 

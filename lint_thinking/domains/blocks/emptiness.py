@@ -36,7 +36,8 @@ def skipped(trip: RoundTrip) -> Iterator[Handling]:
     for each in signed:
         if each.thought is None or trip.is_foreign(each.node):
             continue
-        if test := _test(trip, each, signed) or _earlier_test(trip, each, each.thought):
+        test = _test(trip, each, signed) or _earlier_test(trip, each, each.thought)
+        if test := test or _earlier_case(trip, each.thought):
             if not trip.receivers(each.node) and has_whole_blocks(trip, each.node):
                 continue
             calls = trip.receivers(each.node) or trip.near(each.node)
@@ -58,9 +59,10 @@ def _signed(trip: RoundTrip) -> Iterator[_Signed]:
         if is_class and node is call.kids[2] and trip.holding(node, SIGNATURE):
             yield _Signed(call, node, call.kids[1])
     for block in trip.built:
-        if block.kind == THINKING and block.signature and (block.wire or trip.replays):
+        is_sent = (block.wire or trip.replays) if block.signature else trip.only_sends_unsigned
+        if block.kind == THINKING and is_sent:
             text = _text_among(entries_of(block.node)) or _text_among(block.members)
-            yield _Signed(block.node, block.signature, text)
+            yield _Signed(block.node, block.signature or block.node, text)
 
 
 def _text_among(members: dict[str, Node]) -> Node | None:
@@ -138,6 +140,28 @@ def _earlier_test(trip: RoundTrip, each: _Signed, text: Node) -> Node | None:
             if skips and arm.test and empty.holds(arm.test) and full.holds(arm.test) is False:
                 return arm.test if empty.runs(arm.test) is not False else None
     return None
+
+
+def _earlier_case(trip: RoundTrip, text: Node) -> Node | None:
+    """`case Thought(text=""): continue`, before the case that sends a thought's text back."""
+    case = text.enclosing(n.Case)
+    bindings = trip.graph.scopes.reaching(text) if isinstance(text, n.Name) else []
+    field = bindings[0].enclosing(n.Keyword) if bindings else None
+    if case is None or field is None or not isinstance(own := case.pattern, n.ClassPattern):
+        return None
+    for other in (x for x in case.parent.kids if isinstance(x, n.Case) and x.order < case.first):
+        pattern, skips = other.pattern, all(map(_does_nothing, other.body.kids))
+        if skips and isinstance(pattern, n.ClassPattern) and pattern.cls.form == own.cls.form:
+            asked = [
+                (x.name, n.string_of(x.value.kids[0])) for x in pattern.keywords if x.value.kids
+            ]
+            if asked == [(field.name, "")] and not other.guard:
+                return pattern
+    return None
+
+
+def _does_nothing(statement: Node) -> bool:
+    return isinstance(statement, (n.Continue, n.Pass))
 
 
 def _excludes(other: Node, node: Node, test: Node) -> bool:

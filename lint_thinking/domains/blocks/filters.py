@@ -160,6 +160,8 @@ def _is_passed_for_replay(trip: RoundTrip, switch: TypeSwitch, uses: list[BlockU
     if not stored and not allows:
         loose = holders and all(isinstance(h.parent, (n.Return, n.Assign)) for h in holders)
         return False if loose else None
+    if allows and trip.replays and _replaces_its_source(switch) and origins_of(trip, switch):
+        return True
     if allows and not stored and holders and not any(map(_is_handed_on, holders)):
         return any(_goes_to_a_parser(trip, holder) for holder in holders) or None
     return trip.replays or (stored and bool(trip.calls))
@@ -178,6 +180,14 @@ def _narrows_thinking_blocks(switch: TypeSwitch) -> bool:
     is_stored = isinstance(statement, n.Assign) and key_read(statement.kids[0]) == "thinking_blocks"
     reads = switch.source.walk() if switch.source else []
     return is_stored and any(key_read(node) == "thinking_blocks" for node in reads)
+
+
+def _replaces_its_source(switch: TypeSwitch) -> bool:
+    """`blocks = {i: block for i, block in blocks.items() if ...}`"""
+    code, statement = switch.code, switch.code.parent
+    if not isinstance(code, n.Comprehension) or not isinstance(statement, n.Assign):
+        return False
+    return any(x.form == statement.targets[0].form for x in code.clauses[0].source.walk())
 
 
 def _list_filled(use: BlockUse) -> Node | None:

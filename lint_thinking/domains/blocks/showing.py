@@ -19,7 +19,7 @@ from lint_thinking.flow.solver import forward
 from lint_thinking.flow.states import NEAR, State
 from lint_thinking.map.blocks import THINKING
 from lint_thinking.map.quoting import note, quoted
-from lint_thinking.map.replies import BLOCK, REPLY
+from lint_thinking.map.replies import BLOCK, COMPLETION, REPLY
 from lint_thinking.map.routes import ApiCall, lookups
 from lint_thinking.map.type_switches import is_tested
 from lint_thinking.syntax import nodes as n
@@ -41,6 +41,7 @@ _STREAMING = re.compile(r"(Streaming|EventSource)?Response|write_stream|stream_w
 #: Far from the reply, only a call with a name like these is taken to show what it is given.
 _SHOWING = re.compile("print|echo|markdown|write$|^update$|send|display|show|render|caption")
 _ABOUT_THINKING = re.compile("(?i)think|reasoning|thought|musing")
+_GATEWAYS_TEXT = "reasoning_content"
 _ONLY_HANDED_OUT = "the text is handed out as an event, and no code here is seen to show it"
 
 
@@ -54,8 +55,7 @@ def shown(trip: RoundTrip) -> Iterator[Handling]:
     """One for each file that makes the requests, since one `thinking` serves them all."""
     groups: dict[frozenset[ApiCall], list[_Showing]] = {}
     for read in _thinking_reads(trip):
-        # litellm asks for summaries itself with `reasoning_effort`, and serves other vendors.
-        calls = [call for call in calls_read_at(trip, read) if call.route != "litellm"]
+        calls = [call for call in _calls_behind(trip, read) if not _may_summarize(trip, call)]
         if calls and (showing := _way_to_user(trip, read)):
             files = {call.site.tree for call in calls}
             shared = (key for key in groups if any(call.site.tree in files for call in key))
@@ -67,6 +67,18 @@ def shown(trip: RoundTrip) -> Iterator[Handling]:
         what, requests = f"{quoted(read)} is shown", trip.asked(calls, read)
         unset = _never_sets_display(trip, requests)
         yield Handling("thinking shown", read.at, what, requests, related, None, unset, doubt=doubt)
+
+
+def _calls_behind(trip: RoundTrip, read: Node) -> list[ApiCall]:
+    member = field_read(trip.graph, read)
+    if member and member.key == _GATEWAYS_TEXT:
+        return trip.origins(member.base, COMPLETION)
+    return calls_read_at(trip, read)
+
+
+def _may_summarize(trip: RoundTrip, call: ApiCall) -> bool:
+    """litellm asks for summaries itself when it is given `reasoning_effort`."""
+    return call.route == "litellm" and trip.graph.program.spells("reasoning_effort")
 
 
 def _thinking_reads(trip: RoundTrip) -> Iterator[Node]:
@@ -83,6 +95,11 @@ def _thinking_reads(trip: RoundTrip) -> Iterator[Node]:
             keys = {read.key for x in made if (read := field_read(trip.graph, x))}
             if keys & {"reasoningContent", "reasoningText"} and trip.origins(base, BLOCK, REPLY):
                 found.append(node)
+        found += (
+            node
+            for node, base in reads_of(trip, tree.root, _GATEWAYS_TEXT)
+            if trip.holding(base, COMPLETION)
+        )
         yield from sorted(set(found), key=lambda node: node.position)
 
 

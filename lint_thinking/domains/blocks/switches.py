@@ -73,7 +73,8 @@ def is_only_a_copy(trip: RoundTrip, switch: TypeSwitch) -> bool:
     """Whether the code that hands it a reply also has another loop keep both kinds of thinking."""
 
     def users(each: TypeSwitch) -> set[Node]:
-        return {home_of(each), *(link.site.scope for link in trip.graph.callers(home_of(each)))}
+        sites = (link.site for link in trip.graph.callers(home_of(each)))
+        return {home_of(each), *(site.scope for site in sites if not _discards(trip, site))}
 
     origins, home, own_users = set(origins_of(trip, switch)), home_of(switch), users(switch)
     others = (each for each in trip.switches.all if each.code is not switch.code)
@@ -86,6 +87,14 @@ def is_only_a_copy(trip: RoundTrip, switch: TypeSwitch) -> bool:
         and not own_users.isdisjoint(users(other))
         for other in others
     )
+
+
+def _discards(trip: RoundTrip, call: Node) -> bool:
+    """`_, calls = split(reply.content)`, where the part that is thrown away has the thinking."""
+    targets = call.parent.kids[0] if isinstance(call.parent, n.Assign) else None
+    parts = targets.kids if isinstance(targets, n.Tuple) else []
+    signed = [part for part in parts if trip.replies.signature.has(part)]
+    return bool(signed) and not any(trip.graph.outgoing.get(part) for part in signed)
 
 
 def reader_of(node: Node) -> Node:

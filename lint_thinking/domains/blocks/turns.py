@@ -32,7 +32,7 @@ from lint_thinking.map.routes import ApiCall, lookups
 from lint_thinking.map.routes.call import AGENT
 from lint_thinking.map.type_switches import LOGGING, TypeSwitch
 from lint_thinking.syntax import nodes as n
-from lint_thinking.syntax.control import conditions
+from lint_thinking.syntax.control import conditions, loops_around
 from lint_thinking.syntax.fields import (
     ANY,
     ITEM,
@@ -79,11 +79,26 @@ def without_thinking(trip: RoundTrip) -> Iterator[Handling]:
         related += tuple(
             note(x, "the call is sent back here") for x in _writers(trip, calls, first.node)
         )
+        related += tuple(
+            note(x, "the turn is put together here") for x in _assembly(trip, first.node)
+        )
         at = first.node.parent if isinstance(first.node.parent, n.Comprehension) else first.node
         causes = tuple(place.at for place in places.values())
         yield Handling(
             "rebuilt without thinking", at.at, _WHAT, trip.requests(calls), related, causes=causes
         )
+
+
+def _assembly(trip: RoundTrip, made: Node) -> list[Node]:
+    """The turn that a tool call goes into, or where a turn is given its calls afterwards."""
+    members = members_of(trip.graph, made)
+    if "role" in members:
+        later = (value for key, value in members.items() if key == "tool_calls")
+        return [value for value in later if value not in made]
+    helped = (link.site for link in trip.graph.callers(made.scope))
+    sites = [site for site in helped if trip.carrying(TOOL_USE).has(site) and loops_around(site)]
+    turns = trip.turns_reached([State(made)])
+    return [x for x in dict.fromkeys((*sites, *turns)) if x not in made.statement][:3]
 
 
 def _readers(trip: RoundTrip, calls: list[ApiCall], turn: Node) -> list[Node]:

@@ -168,7 +168,8 @@ class Edits:
             is_newest = any(map(self._history.holds, lasts))
             part = part._replace(span="newest") if is_newest else part
         merges = to_the_last or write.action in ("append", "extend")
-        if self._is_scratch(write.base, to_the_last and not part.copy):
+        is_filling = not part.copy or bool(self._routines.passes_around(node))
+        if self._is_scratch(write.base, to_the_last and is_filling):
             return None
         if part.copy and merges and self._converts(node):
             return None  # Turns of one role are merged, alike for each request.

@@ -8,6 +8,7 @@ from lint_thinking.domains.context import Context
 from lint_thinking.domains.sequence.ages import depends_on_age
 from lint_thinking.domains.sequence.parts import Part
 from lint_thinking.domains.sequence.positions import Position, position, runs_backwards
+from lint_thinking.domains.sequence.system_messages import later_system_messages
 from lint_thinking.facts.conversation import Kind
 from lint_thinking.flow.cells import Edge, Op
 from lint_thinking.flow.constants import literals
@@ -154,7 +155,9 @@ class Subsets:
     def _chooses_sent_messages(self, test: Node, message: Node) -> bool:
         """Not a test of the role alone, of the type, or of being empty."""
         verdicts = [holds(self._graph, test, message, sample) for sample in (USER, ASSISTANT)]
-        if verdicts in ([True, True], [False, False]):
+        if verdicts == [True, True]:
+            return self._chooses_reminders(test, message)
+        if verdicts == [False, False]:
             return False
         if holds(self._graph, test, message, SYSTEM) and not any(verdicts):
             return False
@@ -169,6 +172,12 @@ class Subsets:
         ]
         by_calls = any(each.label == "tool_calls" for each in nodes) and test.find(n.Not)
         return bool(compared or searched or by_calls or isinstance(test, n.Not))
+
+    def _chooses_reminders(self, test: Node, message: Node) -> bool:
+        """It drops some system messages by their words, and the program adds later ones."""
+        by_words = any(node.label == "content" for node in test.walk())
+        is_open = by_words and holds(self._graph, test, message, SYSTEM) is None
+        return is_open and any(later_system_messages(self._context))
 
 
 _FORM_CALLS = ("get", "getattr", "isinstance", "strip", "len", "hasattr", "bool")

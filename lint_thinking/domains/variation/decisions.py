@@ -8,6 +8,7 @@ from typing import NamedTuple
 from lint_thinking.domains.sequence.contents import marks_cache
 from lint_thinking.flow.cells import Edge, Op, node_of
 from lint_thinking.flow.graph import Graph
+from lint_thinking.flow.mutations import unchanged_value
 from lint_thinking.syntax import nodes as n
 from lint_thinking.syntax.control import conditions, exits_of, guards, tests_of
 from lint_thinking.syntax.nodes import Node
@@ -61,7 +62,7 @@ class Decision(NamedTuple):
 def choices(graph: Graph, node: Node, sends: list[Node]) -> Iterator[Decision]:
     if isinstance(node, n.IfExp) and not _is_presence(node.test, node):
         yield Decision(node, [node.test], is_empty(node.body) or is_empty(node.otherwise))
-    elif isinstance(node, n.Comprehension):
+    elif isinstance(node, n.Comprehension) and not _is_joined_to_the_rest(graph, node):
         yield Decision(node, node.conditions)
     elif isinstance(node, n.Slice):
         yield Decision(node, [end for end in node.kids[1:] if not isinstance(end, n.Const)])
@@ -87,6 +88,32 @@ def choices(graph: Graph, node: Node, sends: list[Node]) -> Iterator[Decision]:
             tests = deciding(edge.node, [user for user in users if user.scope is node.scope])
             withholds = edge.key in ("tools", "system") and not _overwrites(graph, edge)
             yield Decision(edge.node.statement, tests, withholds)
+
+
+def _is_joined_to_the_rest(graph: Graph, part: n.Comprehension) -> bool:
+    """Two filters that only reorder a list.
+
+    likely = [tool for tool in tools if tool.name in guesses]
+    tools = likely + [tool for tool in tools if tool.name not in guesses]
+    """
+    joins = (each for each in part.scope.own(n.Binary) if each.operator == "+")
+    for join in joins if len(part.conditions) == 1 else ():
+        sides = [unchanged_value(graph, kid) for kid in join.kids]
+        others = (x for x in sides if isinstance(x, n.Comprehension) and part in sides)
+        if any(_takes_the_rest(part, other) for other in others):
+            return True
+    return False
+
+
+def _takes_the_rest(one: n.Comprehension, other: n.Comprehension) -> bool:
+    first, second = ((x.element.form, x.clauses[0].source.form) for x in (one, other))
+    if first != second or len(other.conditions) != 1:
+        return False
+    a, b = one.conditions[0], other.conditions[0]
+    if isinstance(a, n.Compare) and isinstance(b, n.Compare):
+        is_alike = (a.left.form, a.right.form) == (b.left.form, b.right.form)
+        return is_alike and {a.operator, b.operator} in ({"in", "not in"}, {"==", "!="})
+    return any(isinstance(x, n.Not) and x.value.form == y.form for x, y in ((a, b), (b, a)))
 
 
 def _overwrites(graph: Graph, write: Edge) -> bool:

@@ -35,7 +35,7 @@ from lint_thinking.map.persistence import loads_in
 from lint_thinking.map.quoting import note, quoted
 from lint_thinking.syntax.nodes import Attribute, Call, Comprehension, Node, Parameter
 
-_MOST_SOURCES, _MOST_OTHERS = 24, 6
+_MOST_SOURCES, _MOST_OTHERS, _MOST_CALLS = 24, 6, 3
 #: A way through many files has likely gone from one object into another.
 _FEW_FILES, _MOST_FILES = 3, 8
 _FAR_CLOCK = "the clock may only go into what a tool does, and not into its definition"
@@ -84,9 +84,10 @@ def resumed_afresh(
     what, node, state = sources[0]
     related = [note(load, "the history is loaded here") for load in history.loads[:2]]
     related += [note(each, "it is resumed here") for each in _resumptions(context)]
-    related += [
-        note(each, f"it reaches `{field}` through here") for each in shortened(way_in(trace, state))
-    ]
+    steps, loading = way_in(trace, state), _loading_calls(context)
+    meetings = (call for each in steps for call in each.statement.find(Call) if call in loading)
+    related += [note(call, f"it is resumed with this `{field}` here") for call in meetings]
+    related += [note(each, f"it reaches `{field}` through here") for each in shortened(steps)]
     related += other_reads(graph, trace, node)
     related += _other_sources(trace, state, sources)
     clause = f"a stored history resumes under a `{field}` that is made afresh from {what}"
@@ -123,6 +124,15 @@ def _has_a_saved_copy(context: Context, trace: Trace, field: str) -> bool:
     members = [c.name for c in trace.by_cell if isinstance(c, Place) and c.owner in records]
     loaded = (state for load in context.history.loads for state in trace.by_cell.get(load, ()))
     return any(field in str(name) for name in (*members, *(k for s in loaded for k in s.path)))
+
+
+def _loading_calls(context: Context) -> set[Node]:
+    """The calls that load the history, themselves or through a few others."""
+    level = found = set(context.history.loads)
+    for _ in range(_MOST_CALLS):
+        level = {link.site for call in level for link in context.graph.callers(call.scope)}
+        found = found | level
+    return found
 
 
 def _resumptions(context: Context) -> list[Node]:

@@ -7,6 +7,7 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from lint_thinking.domains.context import Context
+from lint_thinking.domains.sequence.contents import with_definitions
 from lint_thinking.domains.variation.causes import Cause, Mode, is_the_list
 from lint_thinking.domains.variation.decisions import deciding, is_empty
 from lint_thinking.domains.variation.refreshes import (
@@ -158,8 +159,15 @@ class Writes:
         is_holder = (
             state.path and state.path[0].isidentifier() and state.path[0] not in entries_of(value)
         )
+        is_holder = is_holder and not self._is_made_of_fewer(value, node)
         doubt = _OF_A_BLOCK if own_kind(n.last_name(owner)) == TEXT else None
         return replace(cause, doubt=cause.doubt or (_WHOLE_OBJECT if is_holder else doubt))
+
+    def _is_made_of_fewer(self, value: Node, holder: Node) -> bool:
+        """`self.registry = Registry([tool for tool in self.registry if ...])`"""
+        made_of = with_definitions(self._graph, value) if isinstance(value, n.Call) else []
+        filters = (x for x in made_of if isinstance(x, n.Comprehension) and x.conditions)
+        return any(x.form == holder.form for each in filters for x in each.clauses[0].source.walk())
 
     def _in_state(self, state: State, entry: n.Pair, place: Place) -> Verdict:
         """A change that a hook or a tool returns to the state of a framework's agent."""

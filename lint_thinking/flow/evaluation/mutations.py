@@ -57,7 +57,7 @@ class Mutations(Reach):
                 earlier = partial(self.logic.variable, (write.node.scope, "ran"))
                 for run in self.runs(write.node, None, None):
                     both = partial(self.all_happen, earlier, run.happens)
-                    order = (-1 if placed else len(ref.trail), write.node.order)
+                    order = (-1, write.node.order) if placed else _left_over(ref, write.node)
                     found.append((order, Mutation(write, Execution(run.frame, both, True), False)))
         return [mutation for _, mutation in sorted(found, key=lambda each: each[0])]
 
@@ -158,3 +158,12 @@ def _ordered(
     loops = loops_around(node) if len(runs) > 1 else []
     start = loops[-1].order if loops else node.order
     return (((rank, start, number, node.order), run) for number, run in enumerate(runs))
+
+
+def _left_over(ref: Ref, write: Node) -> tuple[int, ...]:
+    """What an earlier round of a loop wrote comes before all that this round writes."""
+    for loop in map(extent, loops_around(write)):
+        for rank, read in enumerate(ref.trail):
+            if read.node in loop:
+                return rank, loop.first, -1, write.order
+    return len(ref.trail), write.order

@@ -22,6 +22,7 @@ from lint_thinking.map.requests import guards, shapes
 from lint_thinking.map.routes import ApiCall, lookups
 from lint_thinking.map.routes.call import Slot
 from lint_thinking.map.routes.sdk import SdkCall
+from lint_thinking.syntax.control import conditions
 from lint_thinking.syntax.fields import ANY, ITEM
 from lint_thinking.syntax.nodes import Attribute, Const, Keyword, last_name
 
@@ -225,8 +226,13 @@ class RequestFields:
 
 
 def _is_unset_option(outcome: Outcome) -> bool:
-    """A None from elsewhere is a default, which users replace when they switch the feature on."""
-    return outcome.value is None and not (outcome.site and isinstance(outcome.site.kids[-1], Const))
+    """A None from elsewhere is a default, which users replace when they switch the feature on.
+
+    So is a zero, where a test stands before its use.
+    """
+    site = outcome.site
+    is_unset = outcome.value is None or (outcome.value == 0 and site and conditions(site))
+    return bool(is_unset) and not (site and isinstance(site.kids[-1], Const))
 
 
 def _as_given(outcome: Outcome) -> Outcome:
