@@ -31,6 +31,7 @@ class Classes:
         self._subtypes: dict[n.Class, list[n.Class]] = {}
         self._places: dict[tuple[n.Class, str], Place] = {}
         self._shared, self._kin = cache(self._find_shared), cache(self._find_kin)
+        self.declared_fields = cache(self._declared_fields)
         self._writes = {cls: list(_writes_to_self(cls)) for cls in self.all}
         self._below: dict[n.Class, list[n.Class]] = defaultdict(list)
         self._by_name: dict[str, list[n.Class]] = defaultdict(list)
@@ -95,7 +96,7 @@ class Classes:
                 return [method for method in found if not method.has_decorator("overload")]
         return []
 
-    def declared_fields(self, cls: n.Class) -> list[str]:
+    def _declared_fields(self, cls: n.Class) -> list[str]:
         """In the order that a generated constructor takes them."""
         statements = (s for ancestor in reversed(self.ancestry(cls)) for s in ancestor.body.kids)
         declared = (s for s in statements if isinstance(s, (n.Declare, n.Assign)) and s.annotation)

@@ -67,7 +67,7 @@ def _walks_a_display(edge: Edge) -> bool:
 
 
 @remembered
-def is_written_out(node: Node) -> bool:
+def is_all_literals(node: Node) -> bool:
     """Whether it is a constant, or a dict or list of nothing else."""
     is_made_of_kids = isinstance(node, (Dict, Pair, Display))
-    return isinstance(node, Const) or (is_made_of_kids and all(map(is_written_out, node.kids)))
+    return isinstance(node, Const) or (is_made_of_kids and all(map(is_all_literals, node.kids)))

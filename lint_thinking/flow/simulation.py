@@ -55,6 +55,11 @@ def holds(graph: Graph, test: Node, subject: Node, sample: Sample) -> Truth:
     return Simulation(graph, subject, sample).holds(test)
 
 
+def filters_out(graph: Graph, code: n.Comprehension, sample: Sample) -> bool:
+    item = code.clauses[0].target
+    return any(holds(graph, test, item, sample) is False for test in code.conditions)
+
+
 def field_read(graph: Graph, node: Node) -> Read | None:
     """As `read_of`, and also `helper(x, "k")` where the helper reads the key that it is given."""
     if read := read_of(node):

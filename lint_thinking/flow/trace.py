@@ -64,12 +64,17 @@ class Trace:
 
     def _cells_at(self, path: Path) -> set[Cell]:
         if path not in self._cells:
-            self._cells[path] = {
-                cell
-                for cell, own, _, written in self._visits
-                if written == READ and len(own) == len(path) and paths_match(own, path)
-            }
+            alike = (cells for own, cells in self._by_path.items() if paths_match(own, path))
+            self._cells[path] = set[Cell]().union(*alike)
         return self._cells[path]
+
+    @cached_property
+    def _by_path(self) -> dict[Path, list[Cell]]:
+        found = defaultdict(list)
+        for cell, path, _, written in self._visits:
+            if written == READ:
+                found[path].append(cell)
+        return found
 
     @cached_property
     def changed_states(self) -> list[State]:

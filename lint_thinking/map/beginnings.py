@@ -188,8 +188,7 @@ class Beginnings:
     @cached_property
     def _held_by_owner(self) -> list[Place]:
         """The keepers whose object is the conversation, and no event or hook that it passes."""
-        history, incoming = self._history, self._graph.incoming
-        added_to = {edge.source for s in history.stores for edge in incoming.get(s.target, ())}
+        history, added_to = self._history, self._history.added_to
         code = (*(s.node for s in history.stores), *(gate.node for gate in history.gates))
         classes = {class_around(each) for each in (*code, *(c.site for c in history.calls))}
         own = [place for place in self._keepers if place in added_to or place.owner in classes]

@@ -220,10 +220,15 @@ class History:
         return iter(dict.fromkeys(e for e in steps if e.op in (Op.COPY, Op.MAP, Op.PASS)))
 
     @cached_property
+    def added_to(self) -> set[Cell]:
+        """The fields and variables through which a reply is stored."""
+        incoming = self.graph.incoming
+        return {edge.source for store in self.stores for edge in incoming.get(store.target, ())}
+
+    @cached_property
     def keepers(self) -> list[Place]:
         """The fields and variables that keep it, less those of objects that only carry it about."""
-        graph = self.graph
-        added_to = {e.source for store in self.stores for e in graph.incoming.get(store.target, ())}
+        graph, added_to = self.graph, self.added_to
         places = [home.cell for home in self.homes if isinstance(home.cell, Place)]
         if added_to.isdisjoint(places):
             return places

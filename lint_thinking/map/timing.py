@@ -55,6 +55,7 @@ class Timing:
         given = (home.cell for home in history.homes if history.foreign)
         self._entries = {each.function for each in given if isinstance(each, n.Parameter)}
         self._is_open = False
+        self._callers: dict[n.Scope, list[Link]] = {}
         self._reachable: dict[tuple[Node, tuple[Node, ...]], set[Node]] = {}
         #: By scope, the calls that send the history and those that add a reply to it.
         self.sends = self._with_callers([*_sending(history), *self._gate_sites], True)
@@ -65,6 +66,11 @@ class Timing:
 
     def callers(self, function: n.Scope) -> list[Link]:
         """The calls that serve this conversation, of a function that may serve others too."""
+        if function not in self._callers:
+            self._callers[function] = self._find_callers(function)
+        return self._callers[function]
+
+    def _find_callers(self, function: n.Scope) -> list[Link]:
         links = self._graph.callers(function)
         if function in self._entries:  # A wrapper of the SDK is not called by its own requests.
             links = [link for link in links if link.site not in self._requests]

@@ -13,7 +13,7 @@ from lint_thinking.facts.conversation import Kind
 from lint_thinking.flow.cells import Edge, Op
 from lint_thinking.flow.constants import literals
 from lint_thinking.flow.mutations import unchanged_value
-from lint_thinking.flow.simulation import holds
+from lint_thinking.flow.simulation import filters_out, holds
 from lint_thinking.map.history import LIST
 from lint_thinking.map.messages import ASSISTANT, SYSTEM, USER, names_system
 from lint_thinking.syntax import nodes as n
@@ -55,8 +55,7 @@ class Subsets:
         sought = (x.right for test in tests for x in test.find(n.Compare) if x.operator == "not in")
         if any(map(self._lists_what_is_there, sought)):
             return
-        keeps_replies = (holds(self._graph, test, loop.target, ASSISTANT) for test in tests)
-        if isinstance(node, n.Comprehension) and False in keeps_replies:
+        if isinstance(node, n.Comprehension) and filters_out(self._graph, node, ASSISTANT):
             return  # It picks some messages out, and no reply is among them.
         if self._walks_a_window(loop):
             yield "truncated", loop.source, None

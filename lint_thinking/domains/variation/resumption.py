@@ -25,7 +25,7 @@ from lint_thinking.domains.variation.volatile import (
 from lint_thinking.facts.conversation import Change
 from lint_thinking.findings import Location, Related
 from lint_thinking.flow.cells import Edge, Grade, Op, Place, node_of
-from lint_thinking.flow.simulation import holds
+from lint_thinking.flow.simulation import filters_out
 from lint_thinking.flow.solver import backward
 from lint_thinking.flow.states import EXACT, NEAR, Rules, State
 from lint_thinking.flow.trace import Trace
@@ -164,11 +164,10 @@ def drops_saved_prompt(context: Context) -> bool:
     graph, history = context.graph, context.history
     filters = (x for x in history.origins.nodes(LIST) if isinstance(x, Comprehension))
     return any(
-        holds(graph, test, each.clauses[0].target, SYSTEM) is False
+        filters_out(graph, each, SYSTEM)
         and not history.is_lasting(each.clauses[0].source)
         and loads_in(graph, backward(graph, [State(each.clauses[0].source, LIST)], _UNTIL_KEPT))
         for each in filters
-        for test in each.conditions
     )
 
 

@@ -12,7 +12,7 @@ from lint_thinking.domains.variation.decisions import Decision, choices, decidin
 from lint_thinking.domains.variation.sources import ChangingSources
 from lint_thinking.domains.variation.writes import REMOVALS, Verdict, Writes
 from lint_thinking.flow.cells import Cell, Edge, Op, Place, keys_match, node_of
-from lint_thinking.flow.constants import is_written_out
+from lint_thinking.flow.constants import is_all_literals
 from lint_thinking.flow.library import CACHES, ENUMS
 from lint_thinking.flow.solver import backward
 from lint_thinking.flow.states import INGREDIENTS, NEARBY, State, order_of
@@ -323,5 +323,5 @@ def _is_fixed_part(edge: Edge) -> bool:
     return (
         isinstance(edge.target, (n.Dict, n.Display))
         and isinstance(part, Node)
-        and is_written_out(part)
+        and is_all_literals(part)
     )

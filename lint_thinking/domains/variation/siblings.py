@@ -19,7 +19,7 @@ from lint_thinking.findings import Location
 from lint_thinking.flow.cells import Cell, Edge, Op, Path, Place, node_of
 from lint_thinking.flow.constants import literals
 from lint_thinking.flow.mutations import unchanged_value
-from lint_thinking.flow.simulation import holds
+from lint_thinking.flow.simulation import filters_out
 from lint_thinking.flow.solver import backward
 from lint_thinking.flow.states import EXACT, NEAR, NEARBY, State
 from lint_thinking.map.history import LIST
@@ -285,12 +285,8 @@ class Siblings:
     def _leaves_replies_out(self, code: Node) -> bool:
         """`[m for m in messages if m["role"] == "user"]`"""
         picks = (x for x in with_definitions(self._graph, code) if isinstance(x, n.Comprehension))
-        return any(
-            holds(self._graph, test, each.clauses[0].target, ASSISTANT) is False
-            for each in picks
-            if self._history.holds(each.clauses[0].source)
-            for test in each.conditions
-        )
+        own = (each for each in picks if self._history.holds(each.clauses[0].source))
+        return any(filters_out(self._graph, each, ASSISTANT) for each in own)
 
     def _carries_thinking(self, site: Node) -> bool:
         history = self._history

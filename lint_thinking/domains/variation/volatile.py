@@ -28,6 +28,8 @@ _SOURCES = {
     INPUT: r"input|streamlit\.(sidebar\.)?"
     r"(selectbox|multiselect|radio|toggle|checkbox|slider|text_input|text_area)",
 }
+#: Arguments that tell what any call fetches, as where a project speaks MCP by hand.
+_ASKED_FOR = {"tools/list": SERVER}
 _PATTERNS = {what: re.compile(pattern) for what, pattern in _SOURCES.items()}
 _PACKAGE_FILES = ("__file__", "files", "resource_filename", "resources")
 
@@ -35,8 +37,9 @@ _PACKAGE_FILES = ("__file__", "files", "resource_filename", "resources")
 def volatile_source(graph: Graph, call: Node) -> str | None:
     if not isinstance(call, Call):
         return None
-    if any(string_of(each) == "tools/list" for each in (*call.positional, *call.keywords.values())):
-        return SERVER  # MCP, spoken by hand.
+    for word in map(string_of, (*call.positional, *call.keywords.values())):
+        if word in _ASKED_FOR:
+            return _ASKED_FOR[word]
     # A wrapper's `self.session.list_tools()` is only guessed to be its own method.
     own = [
         k for k in graph.callees(call) if k.grade < Grade.GUESSED or k.function is not call.scope
