@@ -168,7 +168,8 @@ class Linker:
             elif position < len(free):
                 found.append((argument, free[position], Op.SAME, ""))
             else:
-                found += [(argument, p, Op.PUT, str(position - len(free))) for p in rest]
+                key = str(position - len(free))
+                found += [(argument, p, Op.PUT, key if _has_places(p) else ITEM) for p in rest]
         named = {p.name: p for p in (*free, *(p for p in parameters if p.sign == "="))}
         for name, value in call.keywords.items():
             if name in named:
@@ -306,3 +307,14 @@ class Linker:
             self._flow.connect(made, call, Op.PUT, call, ITEM)
             self._flow.connect(item, made, Op.PASS, call, grade=Grade.GUESSED)
             self._flow.connect(items, call, Op.MAP, call)
+
+
+def _has_places(rest: n.Parameter) -> bool:
+    """`args[0]` and `call(*args)` tell the arguments apart, where `turns.extend(args)` does not."""
+    for use in rest.function.named(n.Name, rest.name):
+        outer = use.parent
+        is_passed_on = isinstance(outer, n.Star) and isinstance(outer.parent, n.Call)
+        is_listed = isinstance(outer, (n.Star, n.For, n.Clause, n.Augment, n.Binary))
+        if is_passed_on or not (is_listed or n.last_name(outer) in ("extend", "list", "len")):
+            return True
+    return False

@@ -3,22 +3,25 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 
 from lint_thinking.flow.cells import Edge, Grade, Op, Place, node_of
 from lint_thinking.flow.classes import CONSTRUCTORS
 from lint_thinking.flow.graph import Graph
+from lint_thinking.flow.mutations import unchanged_value
 from lint_thinking.flow.solver import backward
 from lint_thinking.flow.states import NEARBY, State
 from lint_thinking.map import persistence
 from lint_thinking.map.history import LIST, LISTS, History, is_state
 from lint_thinking.syntax import nodes as n
+from lint_thinking.syntax.control import loops_around
 from lint_thinking.syntax.fields import Write, is_own_field, is_target, writes_through
 from lint_thinking.syntax.nodes import Node
 from lint_thinking.syntax.scopes import assigned, class_around
 
 _LOOKUPS = ("get", "setdefault", "pop", "getattr", "next", "cast")
+_NEW_IDS = ("uuid1", "uuid4", "uuid7", "token_hex", "token_urlsafe")
 _COPYING = ("dict", "list", "copy", "deepcopy", "replace", "model_copy", "loads")
 
 
@@ -70,7 +73,7 @@ class Beginnings:
                 *self._emptyings(),
                 *[agent.made] * (not agent.keepers and bool(agent.framework.history_attribute)),
             ]
-        work = [] if history.projected else begun
+        work = [] if history.projected else [x for x in begun if not self._only_flushes(x)]
         self._resetting = {node.scope for node in work if node.scope.name not in CONSTRUCTORS}
         while work:
             node = work.pop()
@@ -90,6 +93,20 @@ class Beginnings:
         return scope in self._resetting and any(
             isinstance(node, n.Attribute) for node in self.within(scope)
         )
+
+    def _only_flushes(self, emptying: Node) -> bool:
+        """`self.turns += self.pending`, and then `self.pending = []`"""
+        emptied = emptying.receiver if isinstance(emptying, n.Call) else emptying
+        if not isinstance(emptied, n.Attribute):
+            return False
+        for use in (x for x in emptying.scope.own(n.Attribute) if x.form == emptied.form):
+            statement = use.statement
+            lists = [x for x in statement.find(n.Attribute) if self._history.is_lasting(x)]
+            others = [x.form for x in lists if x.form != emptied.form]
+            adds = any(w.merges for x in lists for w in writes_through(x) if x.form in others)
+            if use.order < emptied.order and (adds or len(others) > len(set(others))):
+                return True
+        return False
 
     def _calls_that_always_begin(self, scope: n.Scope) -> list[Node]:
         """A beginning spares code, so it is carried to callers only on proof."""
@@ -261,6 +278,31 @@ class Beginnings:
             any(map(is_state, t.by_cell)) or not persistence.loads_in(self._graph, t)
             for t in traces
         )
+
+    def has_a_new_key(self, site: Node, sends: Iterable[Node]) -> bool:
+        """`run(session_id=str(uuid4()))` names a conversation that no other call has."""
+        links = self._graph.callees(site)
+        for key in (x for link in links for p, x in link.arguments.items() if p in self._keys):
+            made = unchanged_value(self._graph, key)
+            is_new = any(call.name in _NEW_IDS for call in made.find(n.Call))
+            is_sure = not made.find(n.BoolOp) and not made.find(n.IfExp)
+            is_own = made is key or (
+                loops_around(made) == loops_around(site) and {*sends} == {site}
+            )
+            if is_new and is_sure and is_own:
+                return True
+        return False
+
+    @cached_property
+    def _keys(self) -> list[n.Parameter]:
+        """The parameters that choose the conversation, or are passed on as one that does."""
+        found = [each for each in self._history.keys if isinstance(each, n.Parameter)]
+        for key in found:
+            given = (link.arguments.get(key) for link in self._graph.callers(key.function))
+            names = (each for each in given if isinstance(each, n.Name))
+            bindings = (each for name in names for each in self._graph.scopes.reaching(name))
+            found += {x for x in bindings if isinstance(x, n.Parameter) and x not in found}
+        return found
 
     def is_new_list(self, value: Node) -> bool:
         """Whether an argument is a list that is written out, with no earlier message in it."""

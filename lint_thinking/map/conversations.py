@@ -270,6 +270,8 @@ def _continued(store: Edge) -> Iterator[State]:
     check = ask([*turns, as_turn(reply), question])  # though no reply has joined its list.
     """
     made = node_of(store.target)
+    if isinstance(made, Parameter):
+        return  # `add(reply)`, for `def add(*messages)`
     parts = (made.parent if isinstance(made.parent, Binary) else made).kids[0]
     if not isinstance(parts, Star) and not isinstance(made.parent, Binary):
         lists = (each for each in made.scope.own(List) if each.order < made.first and each.kids)

@@ -60,7 +60,7 @@ def weigh_replay(history: History, replies: Replies, stated: bool) -> None:
     sources = backward(
         graph,
         wanted,
-        Rules(loose_keys=False, deepest=5, typed=False, budget=_MOST_STEPS, step=_no_guesses),
+        Rules(loose_keys=False, deepest=5, typed=False, budget=_MOST_STEPS, step=_as_a_reply),
     )
     if stated:
         history.replays = True
@@ -110,10 +110,12 @@ def _signature_states(call: ApiCall) -> list[State]:
     return [state for inner in _SIGNATURES for state in message_states(call, inner)]
 
 
-def _no_guesses(state: State, edge: Edge, following: State) -> State | None:
+def _as_a_reply(state: State, edge: Edge, following: State) -> State | None:
     """Any text that an unknown call is given could otherwise pass for a list of blocks."""
     if edge.summed_up or following.path.count("content") > 1:
         return None
+    if edge.op is Op.PUT and written_role(edge.node) == "user":
+        return None  # A converter may pass on the user's blocks, and rebuild the assistant's.
     return None if edge.op is Op.PASS and state.path[:1] != (ITEM,) else following
 
 

@@ -6,9 +6,11 @@ from functools import cached_property
 
 from lint_thinking.flow.cells import Cell
 from lint_thinking.map.history import LIST, History
-from lint_thinking.map.timing import Timing
+from lint_thinking.map.timing import Late, Timing
 from lint_thinking.syntax import nodes as n
 from lint_thinking.syntax.control import loops_around
+from lint_thinking.syntax.fields import called
+from lint_thinking.syntax.scopes import assigned
 
 
 class RequestObjects:
@@ -31,7 +33,7 @@ class RequestObjects:
             return False
         if any(isinstance(call.statement.kids[0], (n.Attribute, n.Index)) for call in made):
             return False
-        if all(map(self._is_in_each_round, made)):
+        if all(self._is_in_each_round(call) or self._is_a_builder(call) for call in made):
             return True
         is_made_by_a_sender = any(call.scope in sends for call in made)
         return is_made_by_a_sender and cls in self._carriers and self._is_handed_down(cls)
@@ -48,6 +50,25 @@ class RequestObjects:
         if made.scope in timing.stores and made.scope in timing.sends:
             return timing.in_cycle(made)
         return made.scope in self._history.adapter
+
+    def _is_a_builder(self, made: n.Call) -> bool:
+        """A helper makes it between two requests, fills it, and keeps only what it gives.
+
+        builder = PromptBuilder()
+        builder.add(today())
+        return builder.build()
+        """
+        variable, scope = made.statement.kids[0], made.scope
+        if not isinstance(variable, n.Bind) or assigned(variable) is not made:
+            return False
+        uses = scope.named(n.Name, variable.name)
+        is_local = isinstance(scope, n.Function) and self._graph.scopes.owner(variable) is scope
+        return (
+            is_local
+            and scope not in self._timing.sends
+            and all(use.scope is scope and called(use.parent) for use in uses)
+            and self._timing.between(made) is Late.YES
+        )
 
     def _is_handed_down(self, cls: n.Class) -> bool:
         """A function that sends is given one, and no loop of requests and replies keeps one.

@@ -232,7 +232,13 @@ class Stores:
         )
 
     def _walks_messages(self, loop: Node) -> bool:
-        return isinstance(loop, For) and any(t.has(loop.source) for t in self._sent.values())
+        """As against a loop over questions, each of which is only put into a message."""
+        if not isinstance(loop, For) or not any(t.has(loop.source) for t in self._sent.values()):
+            return False
+        uses = (use for each in loop.target.find(Bind) for use in loop.named(Name, each.name))
+        return not any(
+            isinstance(use.parent, Pair) and use.parent.key.label == "content" for use in uses
+        )
 
 
 def _requesting(graph: Graph, sites: list[Node]) -> set[Node]:

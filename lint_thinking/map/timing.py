@@ -49,6 +49,7 @@ class Timing:
             history.foreign
             or history.projected
             or any(isinstance(h.cell, Place) for h in history.homes)
+            or _is_kept_in_a_closure(history)
         )
         self._gate_sites = {edge.node for edge in history.gates}
         self._requests = {call.site for call in history.calls}
@@ -147,6 +148,8 @@ class Timing:
         if given and all(
             isinstance(each, Node) and self.beginnings.is_new_list(each) for each in given
         ):
+            return False
+        if self.beginnings.has_a_new_key(site, self.sends.get(site.scope, ())):
             return False
         return self._ask((site, True, False, None)) is not Late.NO
 
@@ -377,6 +380,13 @@ class Timing:
             for site in sites
             for store in self.stores.get(scope, ())
         )
+
+
+def _is_kept_in_a_closure(history: History) -> bool:
+    """`def create_app(): sessions = {}`, for handlers inside it that others call."""
+    makers = {home.cell.scope for home in history.homes if isinstance(home.cell, n.Bind)}
+    inner = (store.node.scope for store in history.stores if store.node.scope.scope in makers)
+    return any(all(link.deferred for link in history.graph.callers(each)) for each in inner)
 
 
 def _sending(history: History) -> list[Node]:

@@ -342,6 +342,167 @@ PROGRAMS = {
             json.dump(visible(messages), sys.stdout)
             messages[:] = summarised(messages)
     """),
+    "recursive-trim": """
+        def fit(turns):
+            if len(str(turns)) < 100_000:
+                return turns
+            return fit(turns[2:])  # expect: THK106
+
+        def chat(questions):
+            turns = []
+            for text in questions:
+                turns.append({"role": "user", "content": text})
+                reply = client.messages.create(
+                    model="claude-opus-5-5", max_tokens=999, messages=fit(turns)
+                )
+                turns.append({"role": "assistant", "content": reply.content})
+    """,
+    "fixed-drop-under-pressure": """
+        def fit(turns):
+            if len(str(turns)) > 100_000:
+                return turns[4:]  # expect: THK106
+            return turns
+
+        def chat(questions):
+            turns = []
+            for text in questions:
+                turns.append({"role": "user", "content": text})
+                reply = client.messages.create(
+                    model="claude-opus-5-5", max_tokens=999, messages=fit(turns)
+                )
+                turns.append({"role": "assistant", "content": reply.content})
+    """,
+    "only-the-system-message-is-skipped": """
+        def fit(turns):
+            if len(turns) > 10 and turns[0]["role"] == "system":
+                return turns[1:]
+            return turns
+
+        def chat(questions):
+            turns = []
+            for text in questions:
+                turns.append({"role": "user", "content": text})
+                reply = client.messages.create(
+                    model="claude-opus-5-5", max_tokens=999, messages=fit(turns)
+                )
+                turns.append({"role": "assistant", "content": reply.content})
+    """,
+    "compacted-flag-filter": """
+        from dataclasses import dataclass
+
+        @dataclass
+        class Entry:
+            message: dict
+            archived: bool = False
+
+        class Agent:
+            def __init__(self):
+                self.log = []
+
+            def archive(self):
+                for entry in self.log[:-10]:
+                    entry.archived = True
+
+            def run(self, text):
+                self.log.append(Entry({"role": "user", "content": text}))
+                self.archive()
+                reply = client.messages.create(
+                    model="claude-opus-5-5",
+                    max_tokens=999,
+                    messages=[e.message for e in self.log if not e.archived],  # expect: THK105
+                )
+                self.log.append(Entry({"role": "assistant", "content": reply.content}))
+    """,
+    "dict-flag-filter": """
+        class Agent:
+            def __init__(self):
+                self.log = []
+
+            def run(self, text):
+                self.log.append({"role": "user", "content": text})
+                for entry in self.log[:-10]:
+                    entry["hidden"] = True
+                sent = [  # expect: THK105
+                    {"role": m["role"], "content": m["content"]}
+                    for m in self.log
+                    if not m.get("hidden")
+                ]
+                reply = client.messages.create(
+                    model="claude-opus-5-5", max_tokens=999, messages=sent
+                )
+                self.log.append({"role": "assistant", "content": reply.content})
+    """,
+    "ui-only-flag-filter": """
+        class Agent:
+            def __init__(self):
+                self.log = []
+
+            def run(self, text):
+                self.log.append({"role": "user", "content": text})
+                self.log.append({"role": "user", "content": "(working)", "hidden": True})
+                sent = [
+                    {"role": m["role"], "content": m["content"]}
+                    for m in self.log
+                    if not m.get("hidden")
+                ]
+                reply = client.messages.create(
+                    model="claude-opus-5-5", max_tokens=999, messages=sent
+                )
+                self.log.append({"role": "assistant", "content": reply.content})
+    """,
+    "flag-makes-a-placeholder": """
+        from dataclasses import dataclass
+
+        @dataclass
+        class Entry:
+            role: str
+            content: object
+            pruned: bool = False
+
+        class Agent:
+            def __init__(self):
+                self.log = []
+
+            def prune(self):
+                for entry in self.log[:-10]:
+                    if entry.role == "user":
+                        entry.pruned = True
+
+            def run(self, text):
+                self.log.append(Entry("user", text))
+                self.prune()
+                sent = [
+                    {
+                        "role": e.role,
+                        "content": "[Old result cleared]"  # expect: THK107
+                        if e.pruned
+                        else e.content,
+                    }
+                    for e in self.log
+                ]
+                reply = client.messages.create(
+                    model="claude-opus-5-5", max_tokens=999, messages=sent
+                )
+                self.log.append(Entry("assistant", reply.content))
+    """,
+    "flag-that-no-request-reads": """
+        class Agent:
+            def __init__(self):
+                self.log = []
+
+            def run(self, text):
+                self.log.append({"role": "user", "content": text})
+                for entry in self.log[:-1]:
+                    entry["saved"] = True
+                fresh = [m for m in self.log if not m.get("saved")]
+                print(fresh)
+                reply = client.messages.create(
+                    model="claude-opus-5-5",
+                    max_tokens=999,
+                    messages=[{"role": m["role"], "content": m["content"]} for m in self.log],
+                )
+                self.log.append({"role": "assistant", "content": reply.content})
+    """,
 }
 
 

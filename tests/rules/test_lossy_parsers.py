@@ -333,6 +333,51 @@ PROGRAMS = {
             text, _ = parts(reply.content)
             return text
     """,
+    "converse-parser-with-defaults": """
+        import boto3
+        from dataclasses import dataclass
+
+        @dataclass
+        class Event:
+            kind: str
+            text: str = ""
+            thinking_signature: str | None = None
+            call: dict | None = None
+
+        def parse(payload):
+            events = []
+            message = (payload.get("output") or {}).get("message") or {}
+            for part in message.get("content") or []:
+                if isinstance(part.get("text"), str):
+                    events.append(Event("text", part["text"]))
+                reasoning = part.get("reasoningContent")
+                if isinstance(reasoning, dict):
+                    inner = reasoning.get("reasoningText") or {}
+                    if isinstance(inner, dict):
+                        text = str(inner.get("text") or "")
+                        signature = inner.get("signature")
+                        if text:  # expect: THK201, THK204
+                            events.append(
+                                Event(
+                                    "thinking",
+                                    text,
+                                    thinking_signature=str(signature) if signature else None,
+                                )
+                            )
+                use = part.get("toolUse")
+                if isinstance(use, dict):
+                    events.append(
+                        Event("call", call={"id": use.get("toolUseId"), "input": use.get("input")})
+                    )
+            return events
+
+        def ask(messages):
+            return parse(
+                boto3.client("bedrock-runtime").converse(
+                    modelId="anthropic.claude-opus-5-5", messages=messages
+                )
+            )
+    """,
 }
 
 

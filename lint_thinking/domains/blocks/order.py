@@ -15,6 +15,7 @@ from lint_thinking.domains.blocks.switches import (
     thinking_kept,
 )
 from lint_thinking.facts.replies import Handling
+from lint_thinking.findings import Related
 from lint_thinking.flow.cells import Path
 from lint_thinking.flow.mutations import mutations
 from lint_thinking.flow.states import State
@@ -87,8 +88,8 @@ def _joined_from_buckets(trip: RoundTrip) -> Iterator[Handling]:
         thought = next(apart, None)
         if thought and not trip.is_foreign(made) and not may_send_verbatim(made.scope):
             calls_near = trip.receivers(made) or trip.near(made) or trip.calls
-            place = _place_of(made, thought)
-            yield Handling("rearranged", place.at, _REGROUPED, trip.requests(calls_near))
+            place, related = _place_of(made, thought), (_calls_added(made, calls[0]),)
+            yield Handling("rearranged", place.at, _REGROUPED, trip.requests(calls_near), related)
 
 
 @remembered
@@ -114,6 +115,10 @@ def _are_added_apart(trip: RoundTrip, made: Node, thought: Node, call: Node) -> 
 def _place_of(made: Node, thought: Node) -> Node:
     loops = _loops_since(made, thought)
     return loops[-1].kids[0] if loops else made if thought in made else thought
+
+
+def _calls_added(made: Node, call: Node) -> Related:
+    return note(_place_of(made, call), "the tool calls are added here")
 
 
 def _lists_made(scope: n.Scope) -> list[Node]:
@@ -255,7 +260,7 @@ def _regrouped(
         if not _are_added_apart(trip, made, thought, call):
             continue
         if split := next((s for s in splitters if _feeds(trip, s, splitters[s], value)), None):
-            related = (note(split.subject, "they are set apart here"),)
+            related = (note(split.subject, "they are set apart here"), _calls_added(made, call))
             requests = trip.requests(trip.receivers(made))
             return Handling(
                 "rearranged", _place_of(made, thought).at, _REGROUPED, requests, related

@@ -56,9 +56,15 @@ def _is_test(node: Node) -> bool:
     if isinstance(node, (n.Compare, n.Not)) or n.last_name(node) in ("isinstance", "hasattr"):
         return isinstance(node, (n.Compare, n.Not, n.Call))
     in_test = isinstance(parent, n.BoolOp) and not isinstance(parent.parent, (n.Assign, n.Keyword))
+    in_test = in_test and not _gives_a_default(parent)
     in_clause = isinstance(parent, n.Clause) and node in parent.conditions
     is_plain = not isinstance(node, n.BoolOp)
     return is_plain and (in_test or in_clause or getattr(parent, "test", None) is node)
+
+
+def _gives_a_default(either: Node) -> bool:
+    """`str(block.get("text") or "")`"""
+    return either.label == "or" and isinstance(either.kids[-1], (n.Const, n.Dict, n.Display))
 
 
 def line_to_change(trip: RoundTrip, test: Node) -> Node:

@@ -16,7 +16,11 @@ from lint_thinking.domains.sequence.exemptions import is_stripped_after
 from lint_thinking.domains.sequence.parts import Part
 from lint_thinking.domains.sequence.placeholders import answers_a_call, placeholders, shortens
 from lint_thinking.domains.sequence.positions import ingredients
-from lint_thinking.domains.sequence.pressure import is_marked_later, is_under_pressure
+from lint_thinking.domains.sequence.pressure import (
+    is_flagged_later,
+    is_marked_later,
+    is_under_pressure,
+)
 from lint_thinking.domains.sequence.routines import Routines
 from lint_thinking.domains.variation.volatile import CLOCK, volatile_source
 from lint_thinking.facts.conversation import Change
@@ -152,4 +156,4 @@ class Conversions:
         return None
 
     def _depends_on_age(self, test: Node) -> bool:
-        return depends_on_age(self._context, test)
+        return depends_on_age(self._context, test) or is_flagged_later(self._context, test)

@@ -11,6 +11,7 @@ from lint_thinking.domains.sequence.contents import with_definitions
 from lint_thinking.domains.sequence.exemptions import follows_compaction, is_stripped_after
 from lint_thinking.domains.sequence.parts import span_of_index
 from lint_thinking.domains.sequence.positions import Position, counts_back, ingredients, position
+from lint_thinking.domains.sequence.pressure import is_under_pressure
 from lint_thinking.domains.sequence.subsets import MAY_BE_UNSENT, Subsets
 from lint_thinking.domains.sequence.windows import slides
 from lint_thinking.facts.conversation import Change, Kind
@@ -154,7 +155,8 @@ class Cuts:
         repeated = tail.enclosing(n.While) and n.last_name(tail.statement.kids[0]) == n.last_name(
             tail.base
         )
-        if start is Position.FIXED and not kept and not repeated:
+        is_alike = start is Position.FIXED and not kept and not repeated
+        if is_alike and not is_under_pressure(self._context, tail, 0):
             return  # The same messages are left out of every request.
         ends = self._downstream(tail).outside_calls
         heads = [

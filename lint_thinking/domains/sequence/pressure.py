@@ -71,3 +71,29 @@ def _is_from_a_sent_message(context: Context, key: Node | None) -> bool:
     return any(
         isinstance(x, Part) and x.depth >= 0 and x.span in ("all", "old", "middle") for x in parts
     )
+
+
+def is_flagged_later(context: Context, test: Node) -> bool:
+    """Whether it asks a message for a flag that is set on old ones.
+
+    sent = [message for message in messages if not message.archived]
+    for message in messages[:-4]: message.archived = True
+    """
+    reads = (read for node in test.walk() if (read := read_of(node)))
+    flags = {read.key for read in reads if _spans(context, read.base)}
+    words = (word for flag in flags for word in context.graph.program.named(Node, flag))
+    holders = (x.base if isinstance(x, n.Attribute) else x.parent.kids[0] for x in words)
+    return any(
+        write.key in flags
+        and isinstance(write.value, n.Const)
+        and type(write.value.value) is bool
+        and context.timing.between(write.node) is Late.YES
+        for message in holders
+        if _spans(context, message) & {"old", "middle"}
+        for write in writes_through(message)
+    )
+
+
+def _spans(context: Context, message: Node) -> set[str]:
+    states = (state for state in context.parts.by_cell.get(message, ()) if not state.path)
+    return {s.tag.span for s in states if isinstance(s.tag, Part) and s.tag.depth >= 0}

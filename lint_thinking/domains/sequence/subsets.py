@@ -8,6 +8,7 @@ from lint_thinking.domains.context import Context
 from lint_thinking.domains.sequence.ages import depends_on_age
 from lint_thinking.domains.sequence.parts import Part
 from lint_thinking.domains.sequence.positions import Position, position, runs_backwards
+from lint_thinking.domains.sequence.pressure import is_flagged_later
 from lint_thinking.domains.sequence.system_messages import later_system_messages
 from lint_thinking.facts.conversation import Kind
 from lint_thinking.flow.cells import Edge, Op
@@ -72,7 +73,7 @@ class Subsets:
                 place,
                 MAY_BE_UNSENT if self._starts_late(loop) else None,
             )
-        elif any(map(self._hides_by_key, tests)) or self._thins_a_head(edge.source, tests, loop):
+        elif any(map(self._hides, tests)) or self._thins_a_head(edge.source, tests, loop):
             yield "deleted", node, None
         elif history.rewrites.has(edge.target, LIST) and isinstance(edge.target, Node):
             chosen = [test for test in tests if self._chooses_sent_messages(test, loop.target)]
@@ -116,13 +117,13 @@ class Subsets:
             > 1
         )
 
-    def _hides_by_key(self, test: Node) -> bool:
-        """`message.id not in forgotten`, where that set is not fixed."""
+    def _hides(self, test: Node) -> bool:
+        """`message.id not in forgotten`, where that set is not fixed, or a flag to that effect."""
         for each in test.find(n.Compare):
             is_key = each.operator == "not in" and self._identifies_a_message(each.left)
             if is_key and literals(self._graph, each.right, members=True) is None:
                 return True
-        return False
+        return is_flagged_later(self._context, test)
 
     def _lists_what_is_there(self, keys: Node) -> bool:
         """`known = {m.id for m in history}` keeps a message from being added twice."""

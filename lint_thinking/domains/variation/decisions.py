@@ -65,7 +65,8 @@ def choices(graph: Graph, node: Node, sends: list[Node]) -> Iterator[Decision]:
     elif isinstance(node, n.Comprehension) and not _is_joined_to_the_rest(graph, node):
         yield Decision(node, node.conditions)
     elif isinstance(node, n.Slice):
-        yield Decision(node, [end for end in node.kids[1:] if not isinstance(end, n.Const)])
+        ends = [end for end in node.kids[1:] if not isinstance(end, n.Const)]
+        yield Decision(node, [*ends, *_ranking(graph, node)])
     elif isinstance(node, n.Name) and len(bindings := graph.scopes.reaching(node)) > 1:
         values = {value.form if (value := assigned(b)) else b for b in bindings}
         own = (b for b in bindings if isinstance(b, n.Bind) and b.scope is node.scope)
@@ -88,6 +89,17 @@ def choices(graph: Graph, node: Node, sends: list[Node]) -> Iterator[Decision]:
             tests = deciding(edge.node, [user for user in users if user.scope is node.scope])
             withholds = edge.key in ("tools", "system") and not _overwrites(graph, edge)
             yield Decision(edge.node.statement, tests, withholds)
+
+
+def _ranking(graph: Graph, best: n.Slice) -> list[Node]:
+    """What decides the order of a sorted list, and so which items `ranked[:5]` takes."""
+    ranked = unchanged_value(graph, best.base)
+    alike = (x for x in best.scope.own(n.Call) if x.receiver and x.receiver.form == ranked.form)
+    sorts = [x for x in alike if x.name == "sort"]
+    sorts += [ranked] if isinstance(ranked, n.Call) and ranked.name == "sorted" else []
+    keys = (key for call in sorts if isinstance(key := call.keywords.get("key"), n.Function))
+    results = [each.value for key in keys for each in key.own(n.Return) if each.value]
+    return [ranked, *results] if sorts and best.upper else []
 
 
 def _is_joined_to_the_rest(graph: Graph, part: n.Comprehension) -> bool:

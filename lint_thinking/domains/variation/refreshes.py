@@ -29,7 +29,7 @@ def is_refresh(graph: Graph, value: Node, others: list[Node]) -> bool:
     value = _resolved(graph, value)
     if isinstance(value, (n.Const, n.Augment, n.Bind)) or is_empty(value):
         return False
-    if _narrows_itself(graph, value):
+    if narrows_itself(graph, value):
         return False
     earlier = [_resolved(graph, other) for other in others if not is_empty(other)]
     earlier = [other for other in earlier if other is not value]
@@ -41,7 +41,7 @@ def is_refresh(graph: Graph, value: Node, others: list[Node]) -> bool:
     )
 
 
-def _narrows_itself(graph: Graph, value: Node) -> bool:
+def narrows_itself(graph: Graph, value: Node) -> bool:
     """`self.tools = Registry([tool for tool in self.tools if tool.name != failed])`"""
     target = value.statement.kids[0]
     filters = (x for x in with_definitions(graph, value) if isinstance(x, n.Comprehension))

@@ -17,7 +17,7 @@ from lint_thinking.flow.graph import Graph
 from lint_thinking.flow.states import State
 from lint_thinking.flow.trace import Trace
 from lint_thinking.map.quoting import note, quoted
-from lint_thinking.syntax.fields import ITEM
+from lint_thinking.syntax.fields import ANY, ITEM
 from lint_thinking.syntax.nodes import (
     Assign,
     Attribute,
@@ -91,15 +91,19 @@ def _one_for_each_update(subjects: list[list[Cause]]) -> list[list[Cause]]:
 
     self.tools[tool.name] = tool
     self.schemas[tool.name] = tool.schema
+
+    So are the entries that it gives one table of tools.
     """
     found: dict[object, list[Cause]] = {}
     for causes in subjects:
         first = causes[0]
         target = first.node.kids[0] if isinstance(first.node, Assign) else None
-        by_name = (
-            isinstance(target, Index) and not isinstance(target.key, Const) and target.key.form
-        )
-        found.setdefault((first.node.scope, by_name or first.subject), []).extend(causes)
+        update = first.subject
+        if isinstance(target, Index) and not isinstance(target.key, Const):
+            update = target.key.form
+        elif isinstance(target, Index) and isinstance(first.node.kids[-1], Call):
+            update = target.base.form if first.state.path[:1] in ((), (ITEM,), (ANY,)) else update
+        found.setdefault((first.node.scope, update), []).extend(causes)
     return list(found.values())
 
 

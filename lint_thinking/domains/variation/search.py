@@ -10,6 +10,7 @@ from lint_thinking.domains.context import Context
 from lint_thinking.domains.variation.causes import Cause, Influence, Mode, is_the_list, use_of
 from lint_thinking.domains.variation.decisions import Decision, choices, deciding, overriding
 from lint_thinking.domains.variation.sources import ChangingSources
+from lint_thinking.domains.variation.volatile import SEARCHES
 from lint_thinking.domains.variation.writes import REMOVALS, Verdict, Writes
 from lint_thinking.flow.cells import Cell, Edge, Op, Place, keys_match, node_of
 from lint_thinking.flow.constants import is_all_literals
@@ -117,7 +118,9 @@ class Variation:
             return None
         if not state.is_read and edge.crossing > 0:
             self._handed_over[node_of(following.cell).parent].add(edge.node)
-        whole = use.whole and edge.op is not Op.DERIVE
+        is_sought = edge.op is Op.PASS and SEARCHES.fullmatch(n.last_name(edge.node))
+        following = following._replace(path=()) if is_sought else following
+        whole = use.whole and edge.op is not Op.DERIVE and not is_sought
         joins = edge.op is Op.COPY and isinstance(edge.node, (n.Binary, n.Display, n.Augment))
         part = not state.path and (joins or edge.mutates or edge.op is Op.PUT)
         itself = use.itself and whole and not part

@@ -12,11 +12,13 @@ from lint_thinking.domains.sequence.parts import Part
 from lint_thinking.domains.variation.causes import Cause, use_of
 from lint_thinking.domains.variation.volatile import DIRECTORY, FILE, volatile_source
 from lint_thinking.flow.cells import Cell, Edge, Op, Place, node_of
+from lint_thinking.flow.library import ENUMS
 from lint_thinking.flow.solver import backward
 from lint_thinking.flow.states import EXACT, State
 from lint_thinking.map.history import LIST
 from lint_thinking.map.messages import names_system, roles, written_role
 from lint_thinking.map.once import empty_before
+from lint_thinking.map.routes import lookups
 from lint_thinking.map.timing import Late
 from lint_thinking.syntax import nodes as n
 from lint_thinking.syntax.control import loops_around
@@ -61,7 +63,7 @@ class ChangingSources:
         # An object that the field is only taken out of is followed on, to where that is set.
         is_container = (
             use.whole and bool(state.path) and state.path[0].isidentifier() and not use.tested
-        )
+        ) and not self._is_a_stage(node, state)
         if (
             what is None
             or (is_container and (what == _REPLY or not isinstance(node, n.Call)))
@@ -81,6 +83,16 @@ class ChangingSources:
         if what == FILE and state.path[:1] not in ((), (ITEM,)) and not use.whole:
             doubt = doubt or _SETTINGS_FILE
         return Cause(node, what, state, (node.scope, what), doubt=doubt)
+
+    def _is_a_stage(self, node: Node, state: State) -> bool:
+        """`for stage in STAGES: send(system=stage.prompt)`, where they are written differently."""
+        if not isinstance(node, n.Bind) or not self._counts_rounds(node):
+            return False
+        loop = binder(node)
+        tables = self._graph.classes_called(loop.source) if isinstance(loop, n.For) else []
+        is_enum = any(self._graph.classes.inherits(each, *ENUMS) for each in tables)
+        texts = lookups.literals(self._graph, [(node, state.path)])
+        return is_enum or len({each.label for each in texts}) > 1
 
     def _stage_asked(self, test: Node) -> str | None:
         """A test of how far the conversation has come. Adapters make many that change nothing."""

@@ -6,10 +6,10 @@ import re
 
 from lint_thinking.flow.cells import Edge, Grade
 from lint_thinking.flow.graph import Graph
-from lint_thinking.flow.library import BUILTIN_METHODS
+from lint_thinking.flow.library import BUILTIN_METHODS, RUNNERS
 from lint_thinking.flow.solver import backward
 from lint_thinking.flow.states import NEARBY, Rules, State
-from lint_thinking.syntax.nodes import Call, Name, Node, last_name, string_of
+from lint_thinking.syntax.nodes import Attribute, Call, Name, Node, WithItem, last_name, string_of
 
 CLOCK, FILE, INPUT, SERVER = "the clock", "a file", "user input", "a server"
 DIRECTORY, RANDOM = "the working directory", "a random value"
@@ -20,7 +20,7 @@ _SOURCES = {
     "the machine's state": r"psutil\.(virtual_memory|cpu_percent|disk_usage)|shutil\.disk_usage",
     DIRECTORY: r"os\.getcwd|pathlib\.Path\.cwd",
     RANDOM: r"(.*\.)?(random\.\w+|secrets\.\w+|uuid[14]|urandom)",
-    FILE: r"open|(.*\.)?(read_text|read_bytes|listdir|scandir|iterdir|r?glob)|os\.walk",
+    FILE: r"(.*\.)?(open|read_text|read_bytes|listdir|scandir|iterdir|r?glob)|os\.walk",
     "a command's output": r"subprocess\.\w+|os\.popen|asyncio\.create_subprocess_\w+",
     SERVER: r"(requests|httpx)\.(get|post)|(.*\.)?(urlopen|list_tools)",
     "a database": r"(.*\.)?(fetchall|fetchone|find_one)"
@@ -31,6 +31,9 @@ _SOURCES = {
 #: Arguments that tell what any call fetches, as where a project speaks MCP by hand.
 _ASKED_FOR = {"tools/list": SERVER}
 _PATTERNS = {what: re.compile(pattern) for what, pattern in _SOURCES.items()}
+_QUERY_WORDS = ("query", "objects", "scalars")
+#: A library's look-ups by meaning. Each part of what they find depends on what was asked.
+SEARCHES = re.compile(r"a?(\w+_)?(query|search|retrieve|recall)(_\w+)?")
 _PACKAGE_FILES = ("__file__", "files", "resource_filename", "resources")
 
 
@@ -44,13 +47,16 @@ def volatile_source(graph: Graph, call: Node) -> str | None:
     own = [
         k for k in graph.callees(call) if k.grade < Grade.GUESSED or k.function is not call.scope
     ]
-    if own or (call.name in BUILTIN_METHODS and call.callee not in graph.held):
+    is_entered = isinstance(call.parent, WithItem)  # `with path.open() as file`
+    if own or (call.name in BUILTIN_METHODS and call.callee not in graph.held and not is_entered):
         return None
-    names = [*graph.library_names(call.callee), *([f".{call.name}"] if call.receiver else [])]
+    runner = RUNNERS.get(call.name)
+    run = (runner and call.argument(runner.position)) or call.callee
+    names = [*graph.library_names(run), *([f".{run.name}"] if isinstance(run, Attribute) else [])]
     if "time.strftime" in names and len(call.arguments) == 1:
         return CLOCK
     query = (string_of(call.argument(0)) or "").lstrip().lower()
-    if call.name in ("execute", "fetch") and query.startswith("select"):
+    if (call.name in ("execute", "fetch") and query.startswith("select")) or _lists_rows(call):
         return "a database"
     if names == ["next"] and any(last_name(n) in ("cycle", "count") for n in _behind(graph, call)):
         return "an iterator"
@@ -58,6 +64,12 @@ def volatile_source(graph: Graph, call: Node) -> str | None:
         if any(map(pattern.fullmatch, names)):
             return None if what == FILE and _ships_with_code(graph, call) else what
     return None
+
+
+def _lists_rows(call: Call) -> bool:
+    """`session.query(Note).all()`, `Note.objects.filter(...)`"""
+    chain = {last_name(each) for each in call.callee.walk()}
+    return call.name in ("all", "filter") and not chain.isdisjoint(_QUERY_WORDS)
 
 
 def _ships_with_code(graph: Graph, read: Call) -> bool:

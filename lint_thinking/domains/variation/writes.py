@@ -8,6 +8,7 @@ from dataclasses import replace
 
 from lint_thinking.domains.context import Context
 from lint_thinking.domains.sequence.contents import with_definitions
+from lint_thinking.domains.sequence.parts import Part
 from lint_thinking.domains.variation.causes import Cause, Mode, is_the_list
 from lint_thinking.domains.variation.decisions import deciding, is_empty
 from lint_thinking.domains.variation.refreshes import (
@@ -16,6 +17,7 @@ from lint_thinking.domains.variation.refreshes import (
     is_restored,
     keeps_part,
     may_keep_part,
+    narrows_itself,
     value_written,
     values_of,
 )
@@ -57,6 +59,7 @@ class Writes:
         """`varies` says whether tests can go one way for one request and another for the next."""
         self._graph, self._history, self._timing = context.graph, context.history, context.timing
         self._varies, self._request_objects = varies, context.request_objects
+        self._parts = context.parts
         self._models = set() if is_model else set(self._history.model_cells)
         self._models |= set() if is_model else self._providers()
 
@@ -144,7 +147,7 @@ class Writes:
         if any(each.value and each.value.form == node.form for each in node.scope.own(n.Return)):
             return Mode.LIVE  # A getter that keeps what it last worked out.
         if is_refresh(self._graph, value, others) and not (
-            _is_from_a_message(node) or self._is_given_another(value)
+            _is_from_a_message(node) or self._is_given_another(value) or self._sums_up(value)
         ):
             return Mode.LIVE if late is Late.YES else Mode.FIXED
         if _is_set_again(self._graph, value, others):
@@ -159,15 +162,16 @@ class Writes:
         is_holder = (
             state.path and state.path[0].isidentifier() and state.path[0] not in entries_of(value)
         )
-        is_holder = is_holder and not self._is_made_of_fewer(value, node)
+        is_holder = is_holder and not narrows_itself(self._graph, value)
         doubt = _OF_A_BLOCK if own_kind(n.last_name(owner)) == TEXT else None
         return replace(cause, doubt=cause.doubt or (_WHOLE_OBJECT if is_holder else doubt))
 
-    def _is_made_of_fewer(self, value: Node, holder: Node) -> bool:
-        """`self.registry = Registry([tool for tool in self.registry if ...])`"""
-        made_of = with_definitions(self._graph, value) if isinstance(value, n.Call) else []
-        filters = (x for x in made_of if isinstance(x, n.Comprehension) and x.conditions)
-        return any(x.form == holder.form for each in filters for x in each.clauses[0].source.walk())
+    def _sums_up(self, value: Node) -> bool:
+        """`self.summary = summarise(self.turns[:-10])` has other turns to work on each time."""
+        nodes = with_definitions(self._graph, value)
+        states = (state for node in nodes for state in self._parts.by_cell.get(node, ()))
+        parts = (state.tag for state in states if isinstance(state.tag, Part))
+        return any(part.depth < 0 and part.span in ("old", "middle") for part in parts)
 
     def _in_state(self, state: State, entry: n.Pair, place: Place) -> Verdict:
         """A change that a hook or a tool returns to the state of a framework's agent."""

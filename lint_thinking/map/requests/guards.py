@@ -71,7 +71,8 @@ class Reached:
             part
             for test in control.conditions(value)
             for part in _operands(test)
-            if self._is_on_the_model(unchanged_value(ev.graph, part), 0) or _asks_a_profile(part)
+            if _asks_a_profile(part)
+            or any(self._is_on_the_model(x, 0) for x in _spelt_out(ev, part))
         )
         return any(
             ev.bounded(FUEL_FOR_A_QUESTION, test, partial(goes_either_way, test), lambda: ev.always)
@@ -160,6 +161,12 @@ class Reached:
                 or not any(map(addresses.ANOTHER.search, pieces(o)))
             ),
         )
+
+
+def _spelt_out(ev: Evaluator, test: Node) -> list[Node]:
+    """`mode == "budget"` is a test of the model too, after `mode = thinking_mode(model)`."""
+    sides = test.kids if isinstance(test, n.Compare) else [test]
+    return [unchanged_value(ev.graph, side) for side in sides]
 
 
 def _asks_a_profile(test: Node) -> bool:

@@ -44,8 +44,9 @@ def menu(
     graph: Graph, call: Node, holders: list[Node], catalogue: Catalogue
 ) -> dict[str, Node | None]:
     """The ids that a test or a `Literal` annotation holds a choice to, and its defaults."""
-    finders = (_tested, _listed, _annotated)
-    offered = (each for holder in holders for find in finders for each in find(graph, holder))
+    offered = (
+        each for holder in holders for each in (*_tested(graph, holder), *_annotated(graph, holder))
+    )
     own = (each for each in holders if isinstance(each, n.Parameter) and each.tree is call.tree)
     defaults = (each.default for each in own if each.default)
     return ids_among((*offered, *defaults), catalogue)
@@ -78,14 +79,6 @@ def _tested(graph: Graph, holder: Node) -> Iterator[Node]:
                 yield from lookups.literals(
                     graph, [(s, ()) for s in sides if isinstance(s, n.Index)]
                 )
-
-
-def _listed(graph: Graph, holder: Node) -> Iterator[Node]:
-    """`if model in THINKING_MODELS`, beside the use that leads to the request."""
-    scope = holder.scope
-    for compare in scope.own(n.Compare) if isinstance(scope, n.Function) else ():
-        if compare.operator in ("in", "not in") and compare.left.form == holder.form:
-            yield from lookups.literals(graph, [(compare.right, (ITEM,))])
 
 
 def _annotated(graph: Graph, holder: Node) -> Iterator[Node]:

@@ -48,7 +48,8 @@ def judged_models(
     elif not claude and _has_another_host(graph, call, options):
         return []
     elif not claude and not (is_open and _has_borrowed_defaults(program, written, call)):
-        if written and all(map(catalogue.is_other_vendor, written)):
+        # A long menu has a few ids whose vendor is not known.
+        if 2 * sum(map(catalogue.is_other_vendor, written)) > len(written):
             return []
         kept = list(written)
     if options.target_models and not is_open:

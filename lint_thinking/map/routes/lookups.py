@@ -31,10 +31,8 @@ def _is_near(edge: Edge, following: State, deepest: int) -> bool:
 
 
 def _same_value(state: State, edge: Edge, following: State) -> State | None:
-    """`kwargs, streams = prepare()`: one of several results is no deeper than a single one."""
     plain = edge.op is not Op.PASS and following.is_read
-    deepest = 1 + (len(following.path) > 1 and following.path[0].isdigit())
-    return following if plain and _is_near(edge, following, deepest) else None
+    return following if plain and _is_near(edge, following, 1) else None
 
 
 def sources(graph: Graph, starts: Iterable[Start]) -> list[Node]:
