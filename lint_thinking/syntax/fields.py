@@ -39,7 +39,9 @@ _ADDING = {
 _OTHER = frozenset(
     {"update", "setdefault", "pop", "popleft", "remove", "discard", "clear", "sort", "reverse"}
 )
-MUTATORS = frozenset(_ADDING) | _OTHER
+#: They take items out of a set, as `discard` does.
+_NARROWING = frozenset({"difference_update", "intersection_update", "symmetric_difference_update"})
+MUTATORS = frozenset(_ADDING) | _OTHER | _NARROWING
 
 
 class Read(NamedTuple):
@@ -177,4 +179,4 @@ def _by_method(call: Call, base: Node) -> list[Write]:
         ]
     key = key_of(first) if first and method in ("setdefault", "pop") else ITEM
     value = call.argument(1) if method == "setdefault" else None
-    return [Write(call, method, base, key, value, first)]
+    return [Write(call, "discard" if method in _NARROWING else method, base, key, value, first)]

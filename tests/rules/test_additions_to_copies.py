@@ -84,6 +84,42 @@ PROGRAMS = {
             turns.append(Message("user", [line]))
             turns.append(Message("assistant", send(turns).content))
     """,
+    "reminder-on-the-unpacked-last": """
+        def run(task):
+            turns = [{"role": "user", "content": [{"type": "text", "text": task}]}]
+            for step in range(20):
+                *earlier, last = turns
+                last = {  # expect: THK109
+                    **last,
+                    "content": [*last["content"], {"type": "text", "text": f"Step {step} of 20"}],
+                }
+                reply = client.messages.create(
+                    model="claude-opus-5-5", max_tokens=999, messages=[*earlier, last]
+                )
+                turns += [
+                    {"role": "assistant", "content": reply.content},
+                    {"role": "user", "content": [{"type": "text", "text": "ok"}]},
+                ]
+    """,
+    "cache-marker-on-unpacked-last": """
+        def run(task):
+            turns = [{"role": "user", "content": [{"type": "text", "text": task}]}]
+            for step in range(20):
+                *earlier, last = turns
+                last = {
+                    **last,
+                    "content": [
+                        {**b, "cache_control": {"type": "ephemeral"}} for b in last["content"]
+                    ],
+                }
+                reply = client.messages.create(
+                    model="claude-opus-5-5", max_tokens=999, messages=[*earlier, last]
+                )
+                turns += [
+                    {"role": "assistant", "content": reply.content},
+                    {"role": "user", "content": [{"type": "text", "text": "ok"}]},
+                ]
+    """,
 }
 
 

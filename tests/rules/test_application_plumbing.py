@@ -517,6 +517,33 @@ PROGRAMS = {
                 )
                 turns.append(Said("".join(b.text for b in reply.content if b.type == "text")))
     """,
+    "menu-of-other-vendors": """
+        import httpx
+
+        MODELS = {"a": "deepseek-v4-pro", "b": "kimi-k2.5", "c": "k3"}
+
+        def chat(questions, choice, url):
+            turns = []
+            for text in questions:
+                turns.append({"role": "user", "content": text})
+                body = {"model": MODELS[choice], "max_tokens": 999, "messages": turns[-20:]}
+                reply = httpx.post(
+                    url + "/v1/messages", headers={"anthropic-version": "2023-06-01"}, json=body
+                ).json()
+                turns.append({"role": "assistant", "content": reply["content"]})
+    """,
+    "hoist-conditional-target": r"""
+        def complete(messages):
+            system, rest = [], []
+            for message in messages:
+                (system if message["role"] == "system" else rest).append(message)  # expect: THK104
+            return client.messages.create(
+                model="claude-opus-5-5",
+                max_tokens=999,
+                system="\n".join(m["content"] for m in system),
+                messages=rest,
+            )
+    """,
 }
 
 

@@ -325,6 +325,111 @@ PROGRAMS = {
                 )
                 turns.append({"role": "assistant", "content": reply.content})
     """,
+    "tools-minus-set": """
+        class Agent:
+            def __init__(self, tools):
+                self.turns, self.tools, self.allowed = [], tools, {"a", "b"}
+
+            def run(self):
+                for text in sys.stdin:
+                    self.turns.append({"role": "user", "content": text})
+                    reply = client.messages.create(
+                        model="claude-opus-5-5",
+                        max_tokens=999,
+                        tools=[  # expect: THK102
+                            t for t in self.tools if t["name"] in self.allowed
+                        ],
+                        messages=self.turns,
+                    )
+                    self.turns.append(
+                        {"role": "assistant", "content": reply.content}
+                    )
+                    self.allowed.difference_update({"b"})
+    """,
+    "setattr-command": """
+        class Settings:
+            tone = "dry"
+
+        class Agent:
+            def __init__(self):
+                self.turns, self.settings = [], Settings()
+
+            def run(self):
+                for text in sys.stdin:
+                    if text.startswith("/set "):
+                        _, key, value = text.split()
+                        setattr(self.settings, key, value)
+                        continue
+                    self.turns.append({"role": "user", "content": text})
+                    reply = client.messages.create(
+                        model="claude-opus-5-5",
+                        max_tokens=999,
+                        system=f"Be {self.settings.tone}.",  # expect: THK101
+                        messages=self.turns,
+                    )
+                    self.turns.append({"role": "assistant", "content": reply.content})
+    """,
+    "setattr-of-another-setting": """
+        class Settings:
+            tone = "dry"
+            width = 80
+
+        class Agent:
+            def __init__(self):
+                self.turns, self.settings = [], Settings()
+
+            def run(self):
+                for text in sys.stdin:
+                    key = "width"
+                    setattr(self.settings, key, len(text))
+                    self.turns.append({"role": "user", "content": text})
+                    reply = client.messages.create(
+                        model="claude-opus-5-5",
+                        max_tokens=999,
+                        system=f"Be {self.settings.tone}.",
+                        messages=self.turns,
+                    )
+                    self.turns.append({"role": "assistant", "content": reply.content})
+    """,
+    "each-side-has-its-own-prompt": """
+        from dataclasses import dataclass, field
+
+        @dataclass
+        class Side:
+            system: str
+            turns: list = field(default_factory=list)
+
+        def debate():
+            sides, said = [Side("For."), Side("Against.")], "Begin."
+            for _ in range(5):
+                for side in sides:
+                    side.turns.append({"role": "user", "content": said})
+                    reply = client.messages.create(
+                        model="claude-opus-5-5",
+                        max_tokens=999,
+                        system=side.system,
+                        messages=side.turns,
+                    )
+                    side.turns.append({"role": "assistant", "content": reply.content})
+                    said = reply.content[-1].text
+    """,
+    "each-stage-has-its-own-history": """
+        STAGES = [{"name": "a", "prompt": "Plan."}, {"name": "b", "prompt": "Act."}]
+
+        def run():
+            histories = collections.defaultdict(list)
+            for _ in range(3):
+                for stage in STAGES:
+                    turns = histories[stage["name"]]
+                    turns.append({"role": "user", "content": "Go"})
+                    reply = client.messages.create(
+                        model="claude-opus-5-5",
+                        max_tokens=999,
+                        system=stage["prompt"],
+                        messages=turns,
+                    )
+                    turns.append({"role": "assistant", "content": reply.content})
+    """,
 }
 
 

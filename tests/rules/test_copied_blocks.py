@@ -272,6 +272,51 @@ PROGRAMS = {
                 ]
             }
     """),
+    "model-without-a-signature": """
+        from pydantic import BaseModel
+
+        class Block(BaseModel):
+            type: str
+            text: str | None = None
+            thinking: str | None = None
+            id: str | None = None
+            name: str | None = None
+            input: dict | None = None
+
+        def chat(questions):
+            turns = []
+            for text in questions:
+                turns.append({"role": "user", "content": text})
+                reply = client.messages.create(
+                    model="claude-opus-5-5", max_tokens=999, messages=turns
+                )
+                blocks = [
+                    Block(**b.model_dump()).model_dump(exclude_none=True)  # expect: THK203
+                    for b in reply.content
+                ]
+                turns.append({"role": "assistant", "content": blocks})
+    """,
+    "model-that-allows-extras": """
+        from pydantic import BaseModel, ConfigDict
+
+        class Block(BaseModel):
+            model_config = ConfigDict(extra="allow")
+            type: str
+            thinking: str | None = None
+
+        def chat(questions):
+            turns = []
+            for text in questions:
+                turns.append({"role": "user", "content": text})
+                reply = client.messages.create(
+                    model="claude-opus-5-5", max_tokens=999, messages=turns
+                )
+                blocks = [
+                    Block.model_validate(b.model_dump()).model_dump(exclude_none=True)
+                    for b in reply.content
+                ]
+                turns.append({"role": "assistant", "content": blocks})
+    """,
 }
 
 

@@ -1,5 +1,5 @@
 from tests.rules.programs import each, flagged
-from tests.support import codes
+from tests.support import codes, findings
 
 FAULTY = {
     "file-resumed-under-a-new-clock": """
@@ -92,3 +92,27 @@ def test_left_alone(source):
 def test_line_and_severity():
     line = 'system = f"Today is {date.today()}."'
     assert flagged(FAULTY["file-resumed-under-a-new-clock"]) == [(line, "error")]
+
+
+def test_it_points_to_the_call_that_resumes_with_the_new_prompt():
+    source = """
+        import datetime, json, anthropic
+
+        def load(path):
+            return json.load(open(path))
+
+        def resume(path, system, text):
+            turns = load(path)
+            turns.append({"role": "user", "content": text})
+            reply = anthropic.Anthropic().messages.create(
+                model="claude-opus-5-5", max_tokens=999, system=system, messages=turns
+            )
+            turns.append({"role": "assistant", "content": reply.model_dump()["content"]})
+            json.dump(turns, open(path, "w"))
+
+        system = f"Today is {datetime.date.today()}."
+        resume("chat.json", system, input())
+    """
+    (found,) = findings({"app.py": source})
+    places = [x for x in found.related if x.message == "it is resumed with this `system` here"]
+    assert (found.code, [each.line - found.line for each in places]) == ("THK110", [1])

@@ -178,7 +178,10 @@ def _takes_any_system_message(context: Context, use: Node, subject: Node, loop: 
     user = Simulation(graph, subject, USER)
     instructions = (Simulation(graph, subject, each) for each in (SYSTEM, DEVELOPER))
     system = next((each for each in instructions if each.runs(use, code) is not False), None)
-    if system is None or not (user.runs(use, code) is False or _asks_a_library(use, code)):
+    if system is None:
+        return False
+    is_picked = user.runs(use, code) is False or _asks_a_library(use, code)
+    if not (is_picked or _is_routed(use, system, user)):
         return False
     if n.last_name(code.parent) == "next" and not runs_backwards(loop):
         return False
@@ -205,6 +208,14 @@ def _takes_any_system_message(context: Context, use: Node, subject: Node, loop: 
         and not (isinstance(loop, n.While) and name in loop.test)
     }
     return changing.isdisjoint(tested - {n.last_name(subject)}) or _only_joins(use, code, changing)
+
+
+def _is_routed(use: Node, system: Simulation, user: Simulation) -> bool:
+    """`(instructions if is_system(message) else turns).append(message)`"""
+    call = use.enclosing(n.Call)
+    choice = call.receiver if call else None
+    verdicts = {x.holds(choice.test) for x in (system, user)} if isinstance(choice, n.IfExp) else {}
+    return verdicts == {True, False}
 
 
 def _only_joins(use: Node, code: Node, changing: set[str]) -> bool:

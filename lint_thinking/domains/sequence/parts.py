@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
 from lint_thinking.domains.sequence.positions import Position, ingredients, position, runs_backwards
-from lint_thinking.flow.cells import Edge, Op, Place
+from lint_thinking.flow.cells import Cell, Edge, Op, Place
 from lint_thinking.flow.graph import Graph
 from lint_thinking.flow.mutations import unchanged_value
 from lint_thinking.flow.solver import forward
@@ -144,12 +144,22 @@ def _after(graph: Graph, part: Part, state: State, edge: Edge) -> Part | None:
         return part._replace(span="old")  # `*older, newest = blocks`
     if op is Op.GET and not size:
         return _inside(part)
+    if op is Op.GET and size == 1 and part.depth < 0 and _is_unpacked_last(edge.target):
+        return part._replace(
+            depth=0, span="newest" if part.span == "all" else part.span, taken_by=node
+        )
     if op is Op.GET and size == 1 and part.depth < 0:
         return part._replace(depth=0, span=_span_taken(graph, node, part.span), taken_by=node)
     if op is Op.GET and size == 1 and isinstance(node, n.Index) and part.span == "all":
         again = _span_taken(graph, node, "all")  # From a list of the messages, or of their blocks.
         return part._replace(span={"newest": again, "first": "some"}.get(again, part.span))
     return part
+
+
+def _is_unpacked_last(variable: Cell) -> bool:
+    """`*earlier, newest = messages`"""
+    kids = variable.parent.kids if isinstance(variable, n.Bind) else []
+    return len(kids) > 1 and variable is kids[-1] and isinstance(kids[-2], n.Star)
 
 
 def _span_of_slice(graph: Graph, node: n.Slice, part: Part) -> Span:

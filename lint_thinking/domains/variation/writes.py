@@ -275,10 +275,13 @@ class Writes:
         """`settings[name] = value` in a setter, as against one entry of a table among many."""
         keys = [index.key for index in node.statement.find(n.Index)] or node.kids[2:3]
         keys = [key for key in keys if wanted in (literals(self._graph, key) or [wanted])]
-        bindings = (
+        bindings = [
             b for k in keys if isinstance(k, n.Name) for b in self._graph.scopes.reaching(k)
-        )
-        return any(isinstance(binding, n.Parameter) for binding in bindings)
+        ]
+        is_typed_in = n.last_name(node) == "setattr" and any(
+            isinstance(binder(binding), n.Assign) for binding in bindings
+        )  # `name, value = line.split()`
+        return is_typed_in or any(isinstance(binding, n.Parameter) for binding in bindings)
 
     def _precedes_each(self, node: Node) -> bool:
         sends = [*self._timing.sends.get(node.scope, ())]
