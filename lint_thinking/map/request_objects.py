@@ -65,6 +65,7 @@ class RequestObjects:
         is_local = isinstance(scope, n.Function) and self._graph.scopes.owner(variable) is scope
         return (
             is_local
+            and len(uses) > 1
             and scope not in self._timing.sends
             and all(use.scope is scope and called(use.parent) for use in uses)
             and self._timing.between(made) is Late.YES
