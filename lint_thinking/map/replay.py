@@ -114,8 +114,9 @@ def _as_a_reply(state: State, edge: Edge, following: State) -> State | None:
     """Any text that an unknown call is given could otherwise pass for a list of blocks."""
     if edge.summed_up or following.path.count("content") > 1:
         return None
-    if edge.op is Op.PUT and written_role(edge.node) == "user":
-        return None  # A converter may pass on the user's blocks, and rebuild the assistant's.
+    is_users = edge.op is Op.PUT and written_role(edge.node) == "user"
+    if is_users and not edge.node.tree.spells(*_SIGNED):
+        return None  # A converter that knows of no thinking may still pass on the user's blocks.
     return None if edge.op is Op.PASS and state.path[:1] != (ITEM,) else following
 
 
