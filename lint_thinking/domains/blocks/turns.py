@@ -93,8 +93,8 @@ def _assembly(trip: RoundTrip, made: Node) -> list[Node]:
     """The turn that a tool call goes into, or where a turn is given its calls afterwards."""
     members = members_of(trip.graph, made)
     if "role" in members:
-        later = (value for key, value in members.items() if key == "tool_calls")
-        return [value for value in later if value not in made]
+        calls = members.get("tool_calls")
+        return [calls] if calls is not None and calls not in made else []
     helped = (link.site for link in trip.graph.callers(made.scope))
     sites = [site for site in helped if trip.carrying(TOOL_USE).has(site) and loops_around(site)]
     turns = trip.turns_reached([State(made)])

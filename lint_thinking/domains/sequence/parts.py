@@ -144,12 +144,10 @@ def _after(graph: Graph, part: Part, state: State, edge: Edge) -> Part | None:
         return part._replace(span="old")  # `*older, newest = blocks`
     if op is Op.GET and not size:
         return _inside(part)
-    if op is Op.GET and size == 1 and part.depth < 0 and _is_unpacked_last(edge.target):
-        return part._replace(
-            depth=0, span="newest" if part.span == "all" else part.span, taken_by=node
-        )
     if op is Op.GET and size == 1 and part.depth < 0:
-        return part._replace(depth=0, span=_span_taken(graph, node, part.span), taken_by=node)
+        is_last = part.span == "all" and _is_unpacked_last(edge.target)
+        span: Span = "newest" if is_last else _span_taken(graph, node, part.span)
+        return part._replace(depth=0, span=span, taken_by=node)
     if op is Op.GET and size == 1 and isinstance(node, n.Index) and part.span == "all":
         again = _span_taken(graph, node, "all")  # From a list of the messages, or of their blocks.
         return part._replace(span={"newest": again, "first": "some"}.get(again, part.span))

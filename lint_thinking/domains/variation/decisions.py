@@ -93,13 +93,15 @@ def choices(graph: Graph, node: Node, sends: list[Node]) -> Iterator[Decision]:
 
 def _ranking(graph: Graph, best: n.Slice) -> list[Node]:
     """What decides the order of a sorted list, and so which items `ranked[:5]` takes."""
+    if best.upper is None:
+        return []
     ranked = unchanged_value(graph, best.base)
     alike = (x for x in best.scope.own(n.Call) if x.receiver and x.receiver.form == ranked.form)
     sorts = [x for x in alike if x.name == "sort"]
     sorts += [ranked] if isinstance(ranked, n.Call) and ranked.name == "sorted" else []
     keys = (key for call in sorts if isinstance(key := call.keywords.get("key"), n.Function))
     results = [each.value for key in keys for each in key.own(n.Return) if each.value]
-    return [ranked, *results] if sorts and best.upper else []
+    return [ranked, *results] if sorts else []
 
 
 def _is_joined_to_the_rest(graph: Graph, part: n.Comprehension) -> bool:

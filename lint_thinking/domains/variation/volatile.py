@@ -68,8 +68,8 @@ def volatile_source(graph: Graph, call: Node) -> str | None:
 
 def _lists_rows(call: Call) -> bool:
     """`session.query(Note).all()`, `Note.objects.filter(...)`"""
-    chain = {last_name(each) for each in call.callee.walk()}
-    return call.name in ("all", "filter") and not chain.isdisjoint(_QUERY_WORDS)
+    is_listing = call.name in ("all", "filter")
+    return is_listing and any(last_name(each) in _QUERY_WORDS for each in call.callee.walk())
 
 
 def _ships_with_code(graph: Graph, read: Call) -> bool:
