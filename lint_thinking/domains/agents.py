@@ -6,7 +6,6 @@ from collections.abc import Iterator
 
 from lint_thinking.domains.context import Context
 from lint_thinking.domains.sequence.exemptions import is_stripped_after
-from lint_thinking.domains.sequence.parts import Part
 from lint_thinking.domains.variation.writes import NO_CALLER
 from lint_thinking.facts.conversation import Change, Kind
 from lint_thinking.flow.constants import literal
@@ -79,10 +78,7 @@ def _removals(context: Context, agent: Agent) -> Iterator[Change]:
     for call in library_calls(context.graph, agent.framework.packages, langchain.REMOVAL):
         identity = call.keywords.get("id") or call.argument(0)
         read = read_of(identity) if identity else None
-        states = context.parts.by_cell.get(read.base, ()) if read else ()
-        parts = [
-            s.tag for s in states if isinstance(s.tag, Part) and not s.tag.depth and not s.path
-        ]
+        parts = [x for x in context.parts_at(read.base if read else None, ()) if not x.depth]
         spans = {part.span for part in parts}
         loops = loops_around(call)
         chooses = bool(

@@ -5,6 +5,8 @@ from __future__ import annotations
 from dataclasses import dataclass
 from functools import cached_property
 
+from lint_thinking.domains.sequence.parts import Part
+from lint_thinking.flow.cells import Cell, Path
 from lint_thinking.flow.graph import Graph
 from lint_thinking.flow.trace import Trace
 from lint_thinking.map.history import History
@@ -21,10 +23,15 @@ class Context:
     history: History
     timing: Timing
     replies: Replies
-    #: Where its messages and their blocks go, tagged with `sequence.parts.Part`.
+    #: Where its messages and their blocks go, tagged with `Part`.
     parts: Trace
     #: The functions that only serve other vendors.
     other_vendors: set[Function]
+
+    def parts_at(self, cell: Cell | None, path: Path | None = None) -> list[Part]:
+        """How a cell's value stands to the history: at one path, or anywhere in it."""
+        states = self.parts.by_cell.get(cell, ()) if cell else ()
+        return [s.tag for s in states if isinstance(s.tag, Part) and path in (None, s.path)]
 
     @cached_property
     def request_objects(self) -> RequestObjects:

@@ -32,10 +32,7 @@ _BAD_REQUESTS = ("BadRequestError",)
 def gaps(context: Context) -> Iterator[Change]:
     yield from _kept_for_one_model(context)
     for each in context.thinking_filters:
-        states = (
-            context.parts.by_cell.get(each.source, ()) if each.source and each.deliberate else ()
-        )
-        found = [state.tag for state in states if isinstance(state.tag, Part)]
+        found = context.parts_at(each.source) if each.deliberate else []
         if not found or context.timing.between(each.node) is Late.NO:
             continue
         related = (note(each.node, "the thinking is removed here"),)

@@ -98,6 +98,16 @@ class Graph:
     def callers(self, function: Node) -> Sequence[Link]:
         return self._callers.get(function, ()) if isinstance(function, Function) else ()
 
+    def calls_above(
+        self, nodes: Iterable[Node], depth: int, grade: Grade = Grade.GUESSED
+    ) -> set[Node]:
+        """The nodes, and the calls that run them through at most `depth` functions."""
+        found = level = set(nodes)
+        for _ in range(depth):
+            level = {k.site for node in level for k in self.callers(node.scope) if k.grade <= grade}
+            found = found | level
+        return found
+
     def is_callbacks_result(self, edge: Edge) -> bool:
         """`Tool.from_function(search)` is only guessed to give what `search` returns."""
         is_return = edge.crossing < 0 and edge.grade is Grade.GUESSED

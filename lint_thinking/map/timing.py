@@ -384,7 +384,8 @@ class Timing:
 
 def _is_kept_in_a_closure(history: History) -> bool:
     """`def create_app(): sessions = {}`, for handlers inside it that others call."""
-    makers = {home.cell.scope for home in history.homes if isinstance(home.cell, n.Bind)}
+    scopes = (home.cell.scope for home in history.homes if isinstance(home.cell, n.Bind))
+    makers = {scope for scope in scopes if isinstance(scope, n.Function)}
     inner = (store.node.scope for store in history.stores if store.node.scope.scope in makers)
     return any(all(link.deferred for link in history.graph.callers(each)) for each in inner)
 

@@ -10,6 +10,7 @@ from lint_thinking.syntax.nodes import (
     Attribute,
     Augment,
     Call,
+    Comprehension,
     Const,
     Delete,
     Dict,
@@ -118,6 +119,13 @@ def entries_of(node: Node) -> dict[str, Node]:
         return given | entries_of(given["update"]) if "update" in given else given
     pairs = (e for e in node.entries if isinstance(e, Pair)) if isinstance(node, Dict) else ()
     return {key: pair.value for pair in pairs if (key := string_of(pair.key)) is not None}
+
+
+def filters_items_of(code: Node, target: Node) -> bool:
+    """`[tool for tool in self.tools if tool.enabled]`, for the target `self.tools`."""
+    if not isinstance(code, Comprehension) or not code.conditions:
+        return False
+    return any(node.form == target.form for node in code.clauses[0].source.walk())
 
 
 def is_target(node: Node) -> bool:

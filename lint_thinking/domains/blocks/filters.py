@@ -34,6 +34,7 @@ from lint_thinking.map.replies import BLOCK, SIGNATURE
 from lint_thinking.map.routes import ApiCall, lookups
 from lint_thinking.map.type_switches import BlockUse, TypeSwitch
 from lint_thinking.syntax import nodes as n
+from lint_thinking.syntax.fields import filters_items_of
 from lint_thinking.syntax.nodes import Node
 
 
@@ -160,7 +161,8 @@ def _is_passed_for_replay(trip: RoundTrip, switch: TypeSwitch, uses: list[BlockU
     if not stored and not allows:
         loose = holders and all(isinstance(h.parent, (n.Return, n.Assign)) for h in holders)
         return False if loose else None
-    if allows and trip.replays and _replaces_its_source(switch) and origins_of(trip, switch):
+    narrows = filters_items_of(switch.code, switch.code.statement.kids[0])
+    if allows and trip.replays and narrows and origins_of(trip, switch):
         return True
     if allows and not stored and holders and not any(map(_is_handed_on, holders)):
         return any(_goes_to_a_parser(trip, holder) for holder in holders) or None
@@ -180,14 +182,6 @@ def _narrows_thinking_blocks(switch: TypeSwitch) -> bool:
     is_stored = isinstance(statement, n.Assign) and key_read(statement.kids[0]) == "thinking_blocks"
     reads = switch.source.walk() if switch.source else []
     return is_stored and any(key_read(node) == "thinking_blocks" for node in reads)
-
-
-def _replaces_its_source(switch: TypeSwitch) -> bool:
-    """`blocks = {i: block for i, block in blocks.items() if ...}`"""
-    code, statement = switch.code, switch.code.parent
-    if not isinstance(code, n.Comprehension) or not isinstance(statement, n.Assign):
-        return False
-    return any(x.form == statement.targets[0].form for x in code.clauses[0].source.walk())
 
 
 def _list_filled(use: BlockUse) -> Node | None:

@@ -8,7 +8,6 @@ from collections.abc import Iterator
 from lint_thinking.domains.context import Context
 from lint_thinking.domains.sequence.contents import is_prose, marks_cache
 from lint_thinking.domains.sequence.copies import added_to_copies, lists_joined_behind
-from lint_thinking.domains.sequence.parts import Part
 from lint_thinking.domains.sequence.positions import Position, position
 from lint_thinking.facts.conversation import Change
 from lint_thinking.flow.cells import Edge, Place
@@ -76,9 +75,7 @@ def _follows_a_head(context: Context, code: Node) -> bool:
     """`messages[:cut] + [question]`: a reply to that cannot be the conversation's next turn."""
     if any(n.integer_of(each.upper) == -1 for each in code.find(n.Slice)):
         return False  # It stands in for the newest message.
-    states = context.parts.by_cell.get(code, ())
-    lists = (state for state in states if state.path == LIST)
-    spans = {state.tag.span for state in lists if isinstance(state.tag, Part)}
+    spans = {part.span for part in context.parts_at(code, LIST)}
     return bool(spans) and spans <= {"old", "middle"}
 
 

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Callable
 
 from lint_thinking.domains.context import Context
-from lint_thinking.domains.sequence.parts import Part
 from lint_thinking.domains.sequence.placeholders import RESULT_IDS
 from lint_thinking.domains.sequence.positions import (
     Position,
@@ -17,7 +16,7 @@ from lint_thinking.domains.sequence.positions import (
     runs_backwards,
 )
 from lint_thinking.domains.variation.volatile import CLOCK, volatile_source
-from lint_thinking.flow.cells import Edge, Grade, Op, Place, node_of
+from lint_thinking.flow.cells import Cell, Edge, Grade, Op, Place, node_of
 from lint_thinking.flow.graph import Graph
 from lint_thinking.flow.mutations import unchanged_value
 from lint_thinking.flow.solver import backward
@@ -45,9 +44,8 @@ _CALL_IDS = ("id", *RESULT_IDS)
 def depends_on_age(context: Context, test: Node) -> bool:
     """`i < len(messages) - 6`, `block_id in ids[:-3]`, `seen > 3` in a loop from the end."""
 
-    def is_content(cell: object) -> bool:
-        states = context.parts.by_cell.get(cell, ()) if isinstance(cell, Node) else ()
-        return any(isinstance(s.tag, Part) and s.tag.depth >= 0 and not s.path for s in states)
+    def is_content(cell: Cell) -> bool:
+        return isinstance(cell, Node) and any(x.depth >= 0 for x in context.parts_at(cell, ()))
 
     def step(state: State, edge: Edge, following: State) -> State | None:
         cell = following.cell

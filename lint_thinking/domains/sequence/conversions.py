@@ -13,7 +13,6 @@ from lint_thinking.domains.context import Context
 from lint_thinking.domains.sequence.ages import depends_on_age, is_for_the_newest, looks_ahead
 from lint_thinking.domains.sequence.contents import CONTENT_FIELD, is_prose, is_sized
 from lint_thinking.domains.sequence.exemptions import is_stripped_after
-from lint_thinking.domains.sequence.parts import Part
 from lint_thinking.domains.sequence.placeholders import answers_a_call, placeholders, shortens
 from lint_thinking.domains.sequence.positions import ingredients
 from lint_thinking.domains.sequence.pressure import (
@@ -56,8 +55,7 @@ class Conversions:
     def _replaced(self, loop: Node, fill: Edge) -> Iterator[Change]:
         """A placeholder stands where an old message or block was."""
         rewrites = self._history.rewrites
-        states = self._context.parts.by_cell.get(fill.source, ())
-        spans = {state.tag.span for state in states if isinstance(state.tag, Part)}
+        spans = {part.span for part in self._context.parts_at(fill.source)}
         is_kept = rewrites.has(fill.source) and rewrites.has(fill.target)
         is_kept = is_kept or fill.target in rewrites.changed_cells
         always = spans == {"old"} or (is_kept and not self._routines.precedes_every_request(loop))

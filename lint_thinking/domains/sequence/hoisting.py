@@ -44,7 +44,7 @@ def hoists(context: Context) -> Iterator[Change]:
 
 def _asks_a_callers_role(context: Context, code: Node) -> bool:
     """Whether a caller outside chooses the role, as against giving only the words."""
-    messages = (name for name in code.scope.own(n.Name) if _is_message(context.parts, name))
+    messages = (name for name in code.scope.own(n.Name) if _is_message(context, name))
     trace = backward(context.graph, [State(each, ("role",)) for each in messages], EXACT)
     return not trace.is_complete or any(map(trace.has, context.history.givers))
 
@@ -57,14 +57,10 @@ def _sources_of_system(context: Context) -> Trace:
         is_field = isinstance(following.cell, Place) and following.cell.kind == "field"
         if is_field or context.history.is_lasting(cell):
             return None
-        if isinstance(cell, n.Index) and _is_message(context.parts, cell):
+        if isinstance(cell, n.Index) and _is_message(context, cell):
             return None
         taken = following.cell
-        if (
-            isinstance(cell, n.Name)
-            and isinstance(taken, n.Bind)
-            and _is_taken(context.parts, taken)
-        ):
+        if isinstance(cell, n.Name) and isinstance(taken, n.Bind) and _is_taken(context, taken):
             # What was already picked by its role comes from an earlier list only by that choice.
             return None if Simulation(graph, taken, USER).runs(cell) is False else following
         return following
@@ -85,9 +81,7 @@ def _in_loops(context: Context, trace: Trace) -> Iterator[Node]:
                 *code.find(n.Index),
                 *([] if isinstance(loop, n.While) else loop.target.find(n.Bind)),
             )
-            subject = next(
-                (each for each in reversed(taken) if _is_taken(context.parts, each)), None
-            )
+            subject = next((each for each in reversed(taken) if _is_taken(context, each)), None)
             if subject and _walks_all(context, subject):
                 takes_text = any(map(_is_text, filter(trace.has, _mentions(subject, code))))
                 if takes_text and _takes_any_system_message(context, use, subject, loop):
@@ -141,16 +135,15 @@ def _is_for_some_models(context: Context, node: Node) -> bool:
     return asks_the_model(node) or (bool(sites) and all(map(asks_the_model, sites)))
 
 
-def _is_message(parts: Trace, node: Node) -> bool:
-    states = parts.by_cell.get(node, ())
-    return any(isinstance(s.tag, Part) and s.tag.depth == 0 and not s.path for s in states)
+def _is_message(context: Context, node: Node) -> bool:
+    return any(part.depth == 0 for part in context.parts_at(node, ()))
 
 
-def _is_taken(parts: Trace, node: Node) -> bool:
+def _is_taken(context: Context, node: Node) -> bool:
     """A loop's variable, or `messages[i]`."""
     if isinstance(node, n.Index):
-        return _is_message(parts, node) and isinstance(node.key, n.Name)
-    return isinstance(binder(node), (n.For, n.Clause)) and _is_message(parts, node)
+        return _is_message(context, node) and isinstance(node.key, n.Name)
+    return isinstance(binder(node), (n.For, n.Clause)) and _is_message(context, node)
 
 
 def _walks_all(context: Context, subject: Node) -> bool:

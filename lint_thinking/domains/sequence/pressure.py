@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from lint_thinking.domains.context import Context
 from lint_thinking.domains.sequence.contents import with_definitions
-from lint_thinking.domains.sequence.parts import Part
 from lint_thinking.flow.cells import Place, node_of
 from lint_thinking.map.timing import Late
 from lint_thinking.syntax import nodes as n
@@ -67,10 +66,8 @@ def is_marked_later(context: Context, test: Node) -> bool:
 
 def _is_from_a_sent_message(context: Context, key: Node | None) -> bool:
     nodes = with_definitions(context.graph, key) if key else []
-    parts = (state.tag for node in nodes for state in context.parts.by_cell.get(node, ()))
-    return any(
-        isinstance(x, Part) and x.depth >= 0 and x.span in ("all", "old", "middle") for x in parts
-    )
+    parts = (part for node in nodes for part in context.parts_at(node))
+    return any(part.depth >= 0 and part.span in ("all", "old", "middle") for part in parts)
 
 
 def is_flagged_later(context: Context, test: Node) -> bool:
@@ -95,5 +92,4 @@ def is_flagged_later(context: Context, test: Node) -> bool:
 
 
 def _spans(context: Context, message: Node) -> set[str]:
-    states = (state for state in context.parts.by_cell.get(message, ()) if not state.path)
-    return {s.tag.span for s in states if isinstance(s.tag, Part) and s.tag.depth >= 0}
+    return {part.span for part in context.parts_at(message, ()) if part.depth >= 0}

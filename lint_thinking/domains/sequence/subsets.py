@@ -6,7 +6,6 @@ from collections.abc import Iterator
 
 from lint_thinking.domains.context import Context
 from lint_thinking.domains.sequence.ages import depends_on_age
-from lint_thinking.domains.sequence.parts import Part
 from lint_thinking.domains.sequence.positions import Position, position, runs_backwards
 from lint_thinking.domains.sequence.pressure import is_flagged_later
 from lint_thinking.domains.sequence.system_messages import later_system_messages
@@ -140,8 +139,7 @@ class Subsets:
             loop = binder(binding)
             is_counted = isinstance(loop, n.Clause) and n.last_name(loop.source) == "enumerate"
             message = binding.parent.kids[-1] if is_counted else message
-        states = self._context.parts.by_cell.get(message, ()) if message else ()
-        return any(isinstance(s.tag, Part) and s.tag.depth == 0 for s in states)
+        return any(part.depth == 0 for part in self._context.parts_at(message))
 
     def _serves_one_request(self, node: Node) -> bool:
         """In a function that only sends, or for a copy of a request's options."""

@@ -8,7 +8,7 @@ from lint_thinking.flow.cells import Cell, Op, Path, node_of
 from lint_thinking.flow.graph import Graph
 from lint_thinking.map.once import empty_before
 from lint_thinking.syntax import nodes as n
-from lint_thinking.syntax.fields import ANY, entries_of, read_of
+from lint_thinking.syntax.fields import ANY, entries_of, filters_items_of, read_of
 from lint_thinking.syntax.nodes import Node
 from lint_thinking.syntax.scopes import assigned
 
@@ -44,9 +44,8 @@ def is_refresh(graph: Graph, value: Node, others: list[Node]) -> bool:
 def narrows_itself(graph: Graph, value: Node) -> bool:
     """`self.tools = Registry([tool for tool in self.tools if tool.name != failed])`"""
     target = value.statement.kids[0]
-    filters = (x for x in with_definitions(graph, value) if isinstance(x, n.Comprehension))
-    walked = (x for each in filters if each.conditions for x in each.clauses[0].source.walk())
-    return isinstance(target, n.Attribute) and any(x.form == target.form for x in walked)
+    made = with_definitions(graph, value)
+    return isinstance(target, n.Attribute) and any(filters_items_of(x, target) for x in made)
 
 
 def _is_same_call(call: n.Call, other: Node) -> bool:

@@ -84,7 +84,7 @@ def resumed_afresh(
     what, node, state = sources[0]
     related = [note(load, "the history is loaded here") for load in history.loads[:2]]
     related += [note(each, "it is resumed here") for each in _resumptions(context)]
-    steps, loading = way_in(trace, state), _loading_calls(context)
+    steps, loading = way_in(trace, state), graph.calls_above(history.loads, _MOST_CALLS)
     meetings = (call for each in steps for call in each.statement.find(Call) if call in loading)
     related += [note(call, f"it is resumed with this `{field}` here") for call in meetings]
     related += [note(each, f"it reaches `{field}` through here") for each in shortened(steps)]
@@ -124,15 +124,6 @@ def _has_a_saved_copy(context: Context, trace: Trace, field: str) -> bool:
     members = [c.name for c in trace.by_cell if isinstance(c, Place) and c.owner in records]
     loaded = (state for load in context.history.loads for state in trace.by_cell.get(load, ()))
     return any(field in str(name) for name in (*members, *(k for s in loaded for k in s.path)))
-
-
-def _loading_calls(context: Context) -> set[Node]:
-    """The calls that load the history, themselves or through a few others."""
-    level = found = set(context.history.loads)
-    for _ in range(_MOST_CALLS):
-        level = {link.site for call in level for link in context.graph.callers(call.scope)}
-        found = found | level
-    return found
 
 
 def _resumptions(context: Context) -> list[Node]:

@@ -8,7 +8,6 @@ from functools import cached_property
 from lint_thinking.domains.context import Context
 from lint_thinking.domains.sequence.contents import is_prose, marks_cache
 from lint_thinking.domains.sequence.copies import added_to_copies
-from lint_thinking.domains.sequence.parts import Part
 from lint_thinking.domains.variation.causes import Cause, use_of
 from lint_thinking.domains.variation.volatile import DIRECTORY, FILE, volatile_source
 from lint_thinking.flow.cells import Cell, Edge, Op, Place, node_of
@@ -36,7 +35,7 @@ _SETTINGS_FILE = "it is read from a settings file, which may never change"
 class ChangingSources:
     def __init__(self, context: Context) -> None:
         self._graph, self._history, self._timing = context.graph, context.history, context.timing
-        self._replies, self._parts = context.replies, context.parts
+        self._replies, self._parts_at = context.replies, context.parts_at
         self._known: dict[Node, str | None] = {}
 
     def cause_at(self, node: Node, state: State) -> Cause | None:
@@ -154,10 +153,9 @@ class ChangingSources:
 
     def is_newest(self, node: Node) -> bool:
         """`messages[-1]`, or what a search from the end finds, or a part of either."""
-        history, taken = self._history, self._parts.by_cell.get(node, ())
         if isinstance(node, n.Index) and n.integer_of(node.key) == -1:
-            return history.is_lasting(node.base)
-        parts = [state.tag for state in taken if isinstance(state.tag, Part)]
+            return self._history.is_lasting(node.base)
+        parts = self._parts_at(node)
         searches = [part.taken_by for part in parts if part.span == "newest"]
         return len(searches) == len(parts) > 0 and all(
             isinstance(loop, (n.For, n.Clause)) and not any(map(names_system, loop.walk()))

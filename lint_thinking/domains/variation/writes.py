@@ -8,7 +8,6 @@ from dataclasses import replace
 
 from lint_thinking.domains.context import Context
 from lint_thinking.domains.sequence.contents import with_definitions
-from lint_thinking.domains.sequence.parts import Part
 from lint_thinking.domains.variation.causes import Cause, Mode, is_the_list
 from lint_thinking.domains.variation.decisions import deciding, is_empty
 from lint_thinking.domains.variation.refreshes import (
@@ -59,7 +58,7 @@ class Writes:
         """`varies` says whether tests can go one way for one request and another for the next."""
         self._graph, self._history, self._timing = context.graph, context.history, context.timing
         self._varies, self._request_objects = varies, context.request_objects
-        self._parts = context.parts
+        self._parts_at = context.parts_at
         self._models = set() if is_model else set(self._history.model_cells)
         self._models |= set() if is_model else self._providers()
 
@@ -169,8 +168,7 @@ class Writes:
     def _sums_up(self, value: Node) -> bool:
         """`self.summary = summarise(self.turns[:-10])` has other turns to work on each time."""
         nodes = with_definitions(self._graph, value)
-        states = (state for node in nodes for state in self._parts.by_cell.get(node, ()))
-        parts = (state.tag for state in states if isinstance(state.tag, Part))
+        parts = (part for node in nodes for part in self._parts_at(node))
         return any(part.depth < 0 and part.span in ("old", "middle") for part in parts)
 
     def _in_state(self, state: State, entry: n.Pair, place: Place) -> Verdict:

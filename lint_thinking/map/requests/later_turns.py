@@ -71,11 +71,7 @@ def _added(graph: Graph, write: Write) -> list[Node]:
 
 
 def _loops_above(graph: Graph, node: Node) -> set[Node]:
-    sites = level = [node]
-    for _ in range(_CALLER_DEPTH):
-        links = (link for site in level for link in graph.callers(site.scope))
-        level = [link.site for link in links if link.grade < Grade.GUESSED]
-        sites = sites + level
+    sites = graph.calls_above([node], _CALLER_DEPTH, Grade.TYPED)
     return {loop for site in sites for loop in loops_around(site)}
 
 
