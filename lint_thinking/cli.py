@@ -176,9 +176,10 @@ def _run(options: SimpleNamespace) -> int:
     if options.write_baseline:
         said = ""
         if not result.failures:
-            write_baseline(options.write_baseline, result)
+            kept = write_baseline(options.write_baseline, result)
             found = counted(len(result.items), "finding")
-            said = plain(f"Wrote {found} to {options.write_baseline}.") + "\n"
+            others = f", and kept {kept:,} that this run did not check" if kept else ""
+            said = plain(f"Wrote {found} to {options.write_baseline}{others}.") + "\n"
         return _finish(result, options, said, failing=False)
     return _report(result, options)
 
@@ -204,6 +205,10 @@ def _refuse_conflicts(options: SimpleNamespace) -> None:
 def _refuse_overwriting(options: SimpleNamespace, checked: Iterable[str]) -> None:
     targets = {"--output-file": options.output_file, "--write-baseline": options.write_baseline}
     existing = {flag: file for flag, file in targets.items() if file and os.path.isfile(file)}
+    for flag, file in existing.items():
+        is_config = options.config and os.path.realpath(options.config) == os.path.realpath(file)
+        if is_config or file.name == "pyproject.toml":
+            raise UsageError(f"{flag} would overwrite {file}, which holds settings.")
     for source in filter(os.path.isfile, checked if existing else ()):
         for flag, file in existing.items():
             if os.path.samefile(file, source):

@@ -42,6 +42,7 @@ if TYPE_CHECKING:
 STDIN_NAME = "stdin"
 #: One fix can uncover another, and fixes that touch are made in separate passes.
 _MOST_FIX_PASSES = 10
+_NO_RECORDS = "The log is empty, so nothing was checked. Was the recorder attached?"
 _NO_RESPONSES = (
     "The log has no responses, so THK201 to THK205 and THK209 could not compare a reply with what"
     " went back. `lint_thinking.Recorder` records them."
@@ -297,8 +298,8 @@ def check_records(records: Iterator[Record], path: str, settings: Settings) -> R
         Diagnostic(code, problem, Mark(path, digest=str(problem.at.line)))
         for code, problem in worst_per_place(problems)
     ]
-    if checked.requests and not replies:
-        checked.notes.append(_NO_RESPONSES)
+    if not replies:
+        checked.notes.append(_NO_RESPONSES if checked.requests else _NO_RECORDS)
     result = RunResult(conversations=None)
     origin = SourceRoot(Path.cwd(), settings, named=frozenset({os.path.abspath(path)}))
     add_filtered(checked, [origin], result, obey_noqa=True)

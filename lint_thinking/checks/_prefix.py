@@ -54,7 +54,8 @@ def _missing_evidence(conversation: Conversation) -> str | None:
     if conversation.replays_thinking:
         return None
     if not conversation.requests:
-        return "it reaches no request"
+        remedy = ", and `replays-thinking` is not set" if conversation.continues else ""
+        return f"it reaches no request{remedy}"
     return "no thinking is replayed" if conversation.continues else "no reply is stored"
 
 

@@ -42,14 +42,15 @@ def apply_baselines(result: RunResult, parse: Parser) -> None:
             )
 
 
-def write_baseline(file: Path, result: RunResult) -> None:
-    """Entries for files and rules that this run did not check stay as they are."""
+def write_baseline(file: Path, result: RunResult) -> int:
+    """Entries for files and rules that this run did not check stay. Gives their number."""
     stored = baseline_file.read(file) if os.path.lexists(file) else Counter()
     now, shown = faults_of(result.everything), {item.place for item in result.items}
     before = _entries_for(now, stored, result.origins)
     others = stored - Counter(entry for place, entry in before.items() if place in shown)
-    kept = (entry for entry in others.elements() if not _was_checked(entry, result.origins))
+    kept = [entry for entry in others.elements() if not _was_checked(entry, result.origins)]
     baseline_file.write(file, [*kept, *(now[place] for place in shown)])
+    return len(kept)
 
 
 def _entries_for(

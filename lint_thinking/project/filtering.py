@@ -76,7 +76,9 @@ def add_filtered(
     result.notes += map(first.reword, checked.notes)
     result.failures += [replace(f, path=first.shown(f.path)) for f in failures]
     if not (checked.requests or checked.conversations or failures):
-        using = (p for p, d in first.documents.items() if plainly_uses_claude(Scan(d.code)))
+        unread = {each.problem.at.path for each in checked.diagnostics if each.code == "THK001"}
+        read = ((path, each) for path, each in first.documents.items() if path not in unread)
+        using = (path for path, each in read if plainly_uses_claude(Scan(each.code)))
         result.unseen += map(first.shown, islice(using, 1))
 
 

@@ -173,6 +173,36 @@ def test_a_checked_file_is_never_written_over(workspace, flag, target):
     assert "is being checked" in result.err
 
 
+@pytest.mark.parametrize("name", ["pyproject.toml", "lint.toml"])
+def test_settings_are_never_written_over(workspace, name):
+    settings = "[tool.lint-thinking]\nstrict = true\n"
+    workspace.write({"pyproject.toml": settings, "lint.toml": settings})
+    result = workspace.run("--config", "lint.toml", "--output-file", name)
+    assert (result.status, workspace.read(name)) == (2, settings)
+    assert "holds settings" in result.err
+
+
+def test_an_unreadable_file_is_not_also_said_to_have_no_request(workspace):
+    workspace.write({"app.py": b"import anthropic  # caf\xe9\nclient.messages.create(**body)\n"})
+    result = workspace.run()
+    assert "THK001" in result.out
+    assert "no request was found" not in result.err
+
+
+def test_a_partial_baseline_says_what_it_kept(workspace):
+    source = "client.messages.create(model='claude-opus-5-5', messages=[], temperature=0)\n"
+    workspace.write({"one.py": source, "two.py": source})
+    workspace.run("--write-baseline", "known.json")
+    result = workspace.run("--write-baseline", "known.json", "one.py")
+    assert "Wrote 1 finding to known.json, and kept 1 that this run did not check." in result.err
+
+
+def test_a_named_history_with_no_request_names_the_setting_that_is_missing(workspace):
+    workspace.write({"store.py": "ROWS = []\ndef trim():\n    del ROWS[:-10]\n"})
+    result = workspace.run("--histories", "store.ROWS")
+    assert "it reaches no request, and `replays-thinking` is not set" in result.err
+
+
 def test_a_checked_log_is_never_written_over(workspace):
     workspace.write({"log.jsonl": "{}\n"})
     result = workspace.run("--requests", "log.jsonl", "--output-file", "log.jsonl")

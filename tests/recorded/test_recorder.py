@@ -181,3 +181,8 @@ def test_a_log_with_no_responses_says_what_could_not_run(workspace):
     assert (
         "no responses, so THK201 to THK205 and THK209" in workspace.run("--requests=log.jsonl").err
     )
+
+
+def test_an_empty_log_is_called_empty(workspace):
+    workspace.write({"log.jsonl": ""})
+    assert "The log is empty" in workspace.run("--requests=log.jsonl").err
