@@ -48,6 +48,8 @@ def gaps(context: Context) -> Iterator[Change]:
         if each.always:
             for site in _occasional_uses(context, each.node, set()):
                 yield Change("thinking gap", site.at, _ONE_REQUEST, related)
+            if _is_occasional(context, each.node):
+                yield Change("thinking gap", each.node.at, _ONE_REQUEST)
 
 
 def _is_for_good(context: Context, node: Node, parts: list[Part]) -> bool:
@@ -113,6 +115,16 @@ def _occasional_uses(context: Context, node: Node, seen: set[Node]) -> Iterator[
             yield site
         elif scope not in context.timing.sends:
             yield from _occasional_uses(context, site, seen)
+
+
+def _is_occasional(context: Context, strip: Node) -> bool:
+    """`if lean: blocks = without_thinking(blocks)`, on the way to a request."""
+    result = context.graph.result(strip.scope) if isinstance(strip.scope, n.Function) else strip
+    is_sent = any(trace.has(result) for trace in context.history.sent)
+    # A test of the message's place may strip the oldest turns, and do so from then on.
+    is_for_all = not any(test.find(n.Compare) for test in conditions(strip))
+    is_optional = is_sent and is_for_all and _depends_on_the_turn(context, strip)
+    return is_optional and context.timing.keeps_reply(strip)
 
 
 def _depends_on_the_turn(context: Context, site: Node) -> bool:

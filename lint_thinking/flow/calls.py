@@ -90,6 +90,10 @@ class Calls:
             self._default(call, boxed=name == "ContextVar")
         elif first is None:
             return
+        elif name == "sum" and isinstance(second, n.Display):
+            self._apply(call, library.FLATTENED)
+        elif name == "chain" and isinstance(first, n.Star):
+            self._flow.connect(first.value, call, Op.MAP, call)
         elif name == "defaultdict":
             made = Place("temporary", call)
             self._linker.invoke(first, CallSite(call, result=made))

@@ -28,6 +28,9 @@ def _member(position: int, index: int) -> Effect:
     return position, (EACH, (Op.PUT, str(index)), LISTED)
 
 
+#: A list of lists, joined into one.
+FLATTENED: list[Effect] = [(0, (EACH, COPY)), (0, ((Op.MAP, ""),))]
+
 FUNCTIONS = _rows(
     ("iter aiter create_task ensure_future wait_for shield closing aclosing run", [(0, (SAME,))]),
     ("tqdm MappingProxyType nullcontext vars field Field PrivateAttr urlopen", [(0, (SAME,))]),
@@ -35,9 +38,10 @@ FUNCTIONS = _rows(
     ("list tuple set frozenset sorted reversed deque islice cycle", [(0, (COPY,))]),
     ("copy dict OrderedDict replace evolve SimpleNamespace", [(0, (COPY,))]),
     ("chain ChainMap", [(EVERY, (COPY,))]),
-    ("from_iterable", [(0, (EACH, COPY))]),
+    ("from_iterable", FLATTENED),
     ("filter filterfalse takewhile dropwhile", [(1, (COPY,))]),
     ("deepcopy dumps loads load safe_load safe_dump asdict jsonable_encoder", [(0, (CLONE,))]),
+    ("decode encode packb unpackb to_builtins", [(0, (CLONE,))]),
     ("next anext", [(0, (EACH,)), (1, (SAME,))]),
     ("choice", [(0, (EACH,))]),
     ("gather", [(EVERY, (LISTED,))]),

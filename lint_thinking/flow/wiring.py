@@ -267,6 +267,8 @@ class Wiring:
         for operand in () if asks and key.isidentifier() else node.kids:
             if not isinstance(operand, n.Const):
                 self._connect(operand, node, Op.DERIVE, node)
+            if isinstance(node, n.Text) and isinstance(operand, (n.Name, n.Attribute)):
+                self._special(operand, operand, "__str__", node)
 
     # Assignments
 

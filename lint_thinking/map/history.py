@@ -204,6 +204,11 @@ class History:
     def is_lasting(self, cell: Cell) -> bool:
         return self.lasting.has(cell, LIST)
 
+    def is_kept_in(self, cell: Cell) -> bool:
+        """`state` in `state["messages"].append(reply)`, as against a request's options."""
+        paths = {state.path for state in self.lasting.by_cell.get(cell, ()) if state.path[1:]}
+        return bool(self.stores and paths) and any(home.path in paths for home in self.homes)
+
     def is_another(self, cell: Cell) -> bool:
         """Whether it is the list of another conversation."""
         return any(each is not self for each in self.owners.get(cell, ()))

@@ -17,6 +17,8 @@ _LOADING = re.compile("load|resume|restore|read|get|fetch")
 _READERS = ("open", "read_text", "read_bytes", "fetchall", "fetchone")
 _SAVERS = ("dump", "dumps", "safe_dump", "model_dump_json", "dump_json")
 _LOADERS = ("load", "loads", "safe_load", "model_validate_json", "validate_json")
+#: Those that are told by their library, as their own names say too little.
+_DECODERS = re.compile(r"msgspec\..*decode|msgpack\.unpackb")
 
 
 def loads_in(graph: Graph, trace: Trace) -> list[State]:
@@ -24,9 +26,13 @@ def loads_in(graph: Graph, trace: Trace) -> list[State]:
     return [
         state
         for state in trace.states
-        if isinstance(state.cell, Call) and state.cell.name in _LOADERS
+        if isinstance(state.cell, Call) and _decodes(graph, state.cell)
         if not graph.callees(state.cell) and not _is_round_trip(state.cell)
     ]
+
+
+def _decodes(graph: Graph, call: Call) -> bool:
+    return call.name in _LOADERS or any(map(_DECODERS.fullmatch, graph.library_names(call.callee)))
 
 
 def loads_into(graph: Graph, origins: Trace) -> list[Node]:
@@ -48,7 +54,8 @@ def _reads_storage(graph: Graph, call: Call) -> bool:
     code = [link.function for link in graph.callees(call)] if _LOADING.search(call.name) else []
     code += [k.function for f in code for inner in f.find(Call) for k in graph.callees(inner)]
     names = {inner.name for function in code for inner in function.find(Call)}
-    return not names.isdisjoint(_LOADERS) and not names.isdisjoint(_READERS)
+    calls = (inner for function in code for inner in function.find(Call))
+    return not names.isdisjoint(_READERS) and any(_decodes(graph, each) for each in calls)
 
 
 def _as_decoded(state: State, edge: Edge, following: State) -> State | None:

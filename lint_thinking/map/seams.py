@@ -9,12 +9,14 @@ from __future__ import annotations
 from collections.abc import Collection, Iterator
 from functools import cache
 
+from lint_thinking.flow.cells import Grade
 from lint_thinking.flow.graph import Graph
 from lint_thinking.map.blocks import names_claude
 from lint_thinking.map.routes.call import ApiCall, calls_by_scope
 from lint_thinking.syntax import nodes as n
 from lint_thinking.syntax.control import affirmed
 
+_GATEWAY_DEPTH = 2
 _OTHER_RESOURCES = ("completions", "responses", "generate_content", "generate_content_stream")
 _OTHER_PATHS = ("/responses", "/chat/completions", "/v1/responses", "/v1/chat/completions")
 
@@ -26,6 +28,8 @@ def unlink_other_vendors(graph: Graph, calls: Collection[ApiCall]) -> set[n.Func
     """
 
     sending = calls_by_scope(calls)
+    above = graph.calls_above((call.site for call in calls), _GATEWAY_DEPTH, Grade.TYPED)
+    on_the_way = {site.scope for site in above}
 
     @cache
     def is_foreign(cls: n.Class | None) -> bool:
@@ -44,6 +48,9 @@ def unlink_other_vendors(graph: Graph, calls: Collection[ApiCall]) -> set[n.Func
         foreign = [link for link in links if is_foreign(link.function.owner)] if links[1:] else []
         if foreign and any(map(is_foreign, _classes_tested(graph, site))):
             foreign = [link for link in links if link not in foreign]
+        elif not any(link.function in on_the_way for link in links if link not in foreign):
+            # A gateway that is named for a cloud may be the only way to Claude.
+            foreign = [link for link in foreign if link.function not in on_the_way]
         for link in foreign if len(foreign) < len(links) else ():
             graph.unlink(link)
     functions = graph.program.all(n.Function)

@@ -544,6 +544,33 @@ PROGRAMS = {
                 messages=rest,
             )
     """,
+    "gateway-named-for-a-cloud": """
+        class Foundry:
+            def chat(self, messages):
+                return client.messages.create(model=MODEL, max_tokens=4096, messages=messages)
+
+        class Gateway:
+            def send(self, messages):
+                raise NotImplementedError
+
+        class OpenAIGateway(Gateway):
+            def send(self, messages):
+                return self.api.chat.completions.create(model="gpt-5", messages=messages)
+
+        class AzureGateway(Gateway):
+            def __init__(self):
+                self.backend = Foundry()
+
+            def send(self, messages):
+                return self.backend.chat(messages)
+
+        def chat(gateway: Gateway):
+            turns = []
+            for line in sys.stdin:
+                turns.append(user(line))
+                turns.append(assistant(gateway.send(turns)))
+                del turns[:-10]  # expect: THK106
+    """,
 }
 
 

@@ -317,6 +317,56 @@ PROGRAMS = {
                 ]
                 turns.append({"role": "assistant", "content": blocks})
     """,
+    "attribute-sweep-omits-signature": """
+        KIT = [
+            {
+                "name": "grep_notes",
+                "description": "Search the notes",
+                "input_schema": {"type": "object"},
+            }
+        ]
+
+        def snapshot(block):
+            record = {"type": block.type}
+            for attr in ("text", "thinking", "data", "id", "name", "input"):  # expect: THK203
+                value = getattr(block, attr, None)
+                if value is not None:
+                    record[attr] = value
+            return record
+
+        async def provider_events(messages):
+            async with aclient.messages.stream(
+                model="claude-opus-5-5", max_tokens=4096, tools=KIT, messages=messages
+            ) as stream:
+                async for text in stream.text_stream:
+                    yield {"event": "token", "text": text}
+                final = await stream.get_final_message()
+            yield {"event": "turn", "content": [snapshot(b) for b in final.content]}
+
+        async def kernel(prompt):
+            messages = [{"role": "user", "content": prompt}]
+            while True:
+                calls = []
+                async for event in provider_events(messages):
+                    if event["event"] == "token":
+                        print(event["text"], end="")
+                    else:
+                        messages.append({"role": "assistant", "content": event["content"]})
+                        calls = [b for b in event["content"] if b["type"] == "tool_use"]
+                if not calls:
+                    return
+                messages.append(
+                    {
+                        "role": "user",
+                        "content": [
+                            {"type": "tool_result", "tool_use_id": c["id"], "content": "no match"}
+                            for c in calls
+                        ],
+                    }
+                )
+
+        asyncio.run(kernel(sys.argv[1]))
+    """,
 }
 
 

@@ -99,6 +99,65 @@ PROGRAMS = {
             turns = [json.loads(row) for row in store.lrange(name=key, start=0, end=-1)]
             store.rpush(key, json.dumps(assistant(ask([*turns, user(text)]))))
     """,
+    "msgspec-resume-rereads-agents-md": {
+        "records.py": r"""
+            import msgspec
+
+            class Record(msgspec.Struct):
+                role: str
+                content: str | list[dict]
+
+            class Journal:
+                def __init__(self, name):
+                    self.path = Path(f"{name}.jsonl")
+
+                def replay(self):
+                    if not self.path.exists():
+                        return []
+                    return [
+                        msgspec.json.decode(line, type=Record)
+                        for line in self.path.read_bytes().splitlines()
+                    ]
+
+                def write(self, record):
+                    with self.path.open("ab") as out:
+                        out.write(msgspec.json.encode(record) + b"\n")
+        """,
+        "cli.py": r"""
+            from records import Journal, Record
+
+            def main(name):
+                journal = Journal(name)
+                records = journal.replay()
+                system = (
+                    "You are a coding aide.\n" + Path("AGENTS.md").read_text()  # expect: THK110
+                )
+                for line in sys.stdin:
+                    records.append(Record("user", line))
+                    journal.write(records[-1])
+                    reply = client.messages.create(
+                        model="claude-opus-5-5",
+                        max_tokens=4096,
+                        system=system,
+                        messages=[
+                            {"role": r.role, "content": r.content}
+                            for r in records
+                        ],
+                    )
+                    records.append(
+                        Record(
+                            "assistant",
+                            [
+                                b.model_dump(exclude_none=True)
+                                for b in reply.content
+                            ],
+                        )
+                    )
+                    journal.write(records[-1])
+
+            main(sys.argv[1])
+        """,
+    },
 }
 
 

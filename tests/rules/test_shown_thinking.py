@@ -169,6 +169,32 @@ CORRECT = {
         working, answer = solve(sys.argv[1])
         print(answer)
     """,
+    "converse-signed-piece": """
+        runtime = boto3.client("bedrock-runtime")
+
+        @dataclass
+        class Piece:
+            kind: str
+            body: str = ""
+            proof: str = ""
+
+        def decode(message):
+            for item in message["content"]:
+                if "text" in item:
+                    yield Piece("say", item["text"])
+                elif "redactedContent" in item["reasoningContent"]:
+                    yield Piece("sealed", item["reasoningContent"]["redactedContent"])
+                else:
+                    inner = item["reasoningContent"]["reasoningText"]
+                    yield Piece("reason", inner["text"], inner["signature"])
+
+        out = runtime.converse(
+            modelId="us.anthropic.claude-opus-5-5", messages=[user([{"text": "Hi"}])]
+        )
+        print(
+            "".join(piece.body for piece in decode(out["output"]["message"]) if piece.kind == "say")
+        )
+    """,
 }
 
 

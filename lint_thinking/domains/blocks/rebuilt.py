@@ -11,11 +11,12 @@ from lint_thinking.domains.blocks.switches import origins_of, outermost
 from lint_thinking.facts.replies import Handling, HandlingKind
 from lint_thinking.facts.request import Request
 from lint_thinking.flow.constants import literals
+from lint_thinking.flow.samples import UNKNOWN
 from lint_thinking.flow.simulation import field_read
 from lint_thinking.flow.states import State
 from lint_thinking.map.blocks import THINKING, UNSIGNED
 from lint_thinking.map.quoting import quoted
-from lint_thinking.map.replies import BLOCK, TAKEN
+from lint_thinking.map.replies import BLOCK, SIGNATURE, TAKEN
 from lint_thinking.map.routes import lookups
 from lint_thinking.syntax import nodes as n
 from lint_thinking.syntax.fields import ANY, entries_of, is_target, writes_through
@@ -53,8 +54,9 @@ def altered(trip: RoundTrip) -> Iterator[Handling]:
         if isinstance(node, n.Name):
             yield from _changed_in_place(trip, node)
     for block in trip.built:
-        if block.kind == COPIED and ANY not in block.members and trip.receivers(block.node):
-            yield from _copied_by_type(trip, block)
+        if block.kind == COPIED and trip.receivers(block.node):
+            judge = _copied_by_name if ANY in block.members else _copied_by_type
+            yield from judge(trip, block)
 
 
 def _stored_unsigned(trip: RoundTrip) -> Iterator[Handling]:
@@ -157,6 +159,20 @@ def _copied_by_type(trip: RoundTrip, block: Built) -> Iterator[Handling]:
     always = any(simulation.runs(x) for x in kept for simulation in switch.simulations(THINKING))
     if always and not switch.keeping(THINKING):
         yield alteration("unsigned", made, trip.requests(trip.receivers(made)))
+
+
+def _copied_by_name(trip: RoundTrip, block: Built) -> Iterator[Handling]:
+    """`for name in ("text", "thinking"): copy[name] = getattr(block, name)`"""
+    loop = block.members[ANY].enclosing(n.For)
+    read = field_read(trip.graph, block.members["type"])
+    if loop is None or read is None or block.node in loop or SIGNATURE in block.members:
+        return
+    for simulation in trip.switches.of(read.base).simulations(THINKING)[:1]:
+        names = simulation.value(loop.source)
+        listed = names if isinstance(names, tuple) and UNKNOWN not in names else ()
+        if THINKING in listed and SIGNATURE not in listed:
+            requests = trip.requests(trip.receivers(block.node))
+            yield alteration("unsigned", loop.source, requests)
 
 
 def _joins_signatures(block: Built) -> bool:

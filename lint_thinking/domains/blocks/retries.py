@@ -56,7 +56,7 @@ def _judged(
     requesting = [s.scope for s in sites]
     codes = [code, *(h for h in trip.helpers(code)[1:] if h not in requesting)]
     if change := _drops_thinking(trip, codes, site, resends):
-        if _reports(codes[0], change, codes[1:]) or _caller_reports(code):
+        if _is_reported(trip, code, change, site, resends) or _caller_reports(code):
             return None
         what = "a 400 is retried without thinking, and nothing is logged"
         return Handling("silent retry", (branch if resends or later else change).at, what)
@@ -200,14 +200,27 @@ def _is_switch(trip: RoundTrip, statement: n.Assign, function: Node) -> bool:
     return False
 
 
-def _reports(code: Node, change: Node, helpers: list[Node]) -> bool:
-    """A report on a branch that gives up, and so never retries, does not count."""
-    for node in (x for part in (code, *helpers) for x in part.walk()):
-        if isinstance(node, n.Yield) or (isinstance(node, n.Call) and REPORTS.fullmatch(node.name)):
-            block = node.statement.parent
-            if node not in code or change in block or not leaves(block, (n.Raise,)):
-                return True
-    return False
+def _is_reported(
+    trip: RoundTrip, handler: Node, change: Node, site: Node, resends: list[n.Call]
+) -> bool:
+    """Only by code that runs along with the change, and not on a branch for another error."""
+    flow = trip.graph.scopes.flow(site.scope)
+    next_try = [site, *(x.target if isinstance(x, n.For) else x for x in loops_around(site))]
+    replies = {x.name for call in resends for x in call.statement.find(n.Bind)}
+
+    def goes_with_it(node: Node) -> bool:
+        pairs = ((node, change), (change, node))
+        return node in change or any(flow.reaches(*pair, next_try) for pair in pairs)
+
+    events = (x for x in handler.find(n.Yield) if replies.isdisjoint(y.label for y in x.walk()))
+    calls = [call for call in handler.find(n.Call) if call not in resends and goes_with_it(call)]
+    helpers = (code for call in calls for code in trip.helpers(call)[1:] if site not in code)
+    is_told = any(REPORTS.fullmatch(call.name) for call in calls)
+    return is_told or any(map(goes_with_it, events)) or any(map(_reports, helpers))
+
+
+def _reports(code: Node) -> bool:
+    return bool(code.find(n.Yield)) or any(REPORTS.fullmatch(c.name) for c in code.find(n.Call))
 
 
 def _caller_reports(code: Node) -> bool:
@@ -220,7 +233,7 @@ def _caller_reports(code: Node) -> bool:
     flags = [n.last_name(s.kids[0]) for s in stores if s.value.label in (True, error or True)]
     for read in (x for name in flags for x in code.tree.named(Node, name) if x not in code):
         arm = read.enclosing(n.Arm)
-        if arm and arm.test and read in arm.test and _reports(arm.body, arm.body.kids[0], []):
+        if arm and arm.test and read in arm.test and _reports(arm.body):
             return True
         if isinstance(read.parent, (n.Tuple, n.Keyword, n.Pair)) and read.enclosing(n.Return):
             return True

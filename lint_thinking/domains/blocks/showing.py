@@ -19,7 +19,7 @@ from lint_thinking.flow.solver import forward
 from lint_thinking.flow.states import NEAR, State
 from lint_thinking.map.blocks import THINKING
 from lint_thinking.map.quoting import note, quoted
-from lint_thinking.map.replies import BLOCK, COMPLETION, REPLY
+from lint_thinking.map.replies import BLOCK, COMPLETION, REPLY, SIGNATURE
 from lint_thinking.map.routes import ApiCall, lookups
 from lint_thinking.map.type_switches import is_tested
 from lint_thinking.syntax import nodes as n
@@ -126,7 +126,8 @@ def _way_to_user(trip: RoundTrip, read: Node) -> _Showing | None:
             )
             is_text = before.path in ((), (ITEM,)) or isinstance(node, n.Text)
             return after if is_text and formats else None
-        if packs and (signature_among(members_of(graph, node)) or "role" in entries_of(node)):
+        is_signed = packs and any(trip.holding(kid, SIGNATURE) for kid in node.kids)
+        if is_signed or (packs and _is_for_the_api(graph, node)):
             return None  # On its way back to the API.
         is_labelled = packs and _ABOUT_THINKING.search(edge.key)
         events.extend([node] if is_labelled and not edge.mutates else [])
@@ -148,6 +149,10 @@ def _way_to_user(trip: RoundTrip, read: Node) -> _Showing | None:
         return _Showing(read, [note(place, "it is shown here") for place in places])
     is_handed_out = any(isinstance(each.parent, n.Yield) for each in events)
     return _Showing(read, [], _ONLY_HANDED_OUT) if is_handed_out else None
+
+
+def _is_for_the_api(graph: Graph, made: Node) -> bool:
+    return bool(signature_among(members_of(graph, made))) or "role" in entries_of(made)
 
 
 def _event_made_of(graph: Graph, text: Node) -> Node | None:

@@ -40,6 +40,7 @@ from lint_thinking.syntax.fields import (
     called,
     entries_of,
     read_of,
+    root_of,
 )
 from lint_thinking.syntax.nodes import Node
 
@@ -152,7 +153,7 @@ def _passed(trip: RoundTrip) -> Iterator[_Rebuilding]:
         if not whole:
             continue
         names_thinking = bool(switch.keeping("compaction"))
-        if names_thinking and (not origins or _is_conditional(switch)):
+        if names_thinking and (not origins or _is_conditional(switch) or _is_for_each_turn(switch)):
             continue  # THK206 judges what is stripped on purpose.
         each = _Rebuilding(whole[0].top, trip.destinations(whole[0].node, origins), origins)
         if (origins or switch.keeping(TEXT)) and _loses_thinking(trip, each):
@@ -244,6 +245,13 @@ def _is_handed_out(trip: RoundTrip, calls: list[ApiCall]) -> bool:
 def _is_conditional(switch: TypeSwitch) -> bool:
     tests = conditions(switch.code)
     return any(not isinstance(test.parent, n.While) for test in tests)
+
+
+def _is_for_each_turn(switch: TypeSwitch) -> bool:
+    """`for turn in history: [b for b in turn["content"] if ...]` is handed no new reply."""
+    turn = root_of(switch.source) if switch.source else None
+    loops = (x for x in loops_around(switch.code) if not isinstance(x, n.While))
+    return turn is not None and any(x.target.label == turn.name for x in loops)
 
 
 def _loses_thinking(trip: RoundTrip, each: _Rebuilding) -> bool:

@@ -25,7 +25,9 @@ def through_another_field(context: Context, alters: Callable[[Write], bool]) -> 
         if not isinstance(made, n.Dict) or not (is_result or written_role(made) == "user"):
             continue
         trace = forward(
-            graph, [State(made)], NEAR.but(by_value=False, step=partial(_into_fields, context))
+            graph,
+            [State(made)],
+            NEAR.but(by_value=False, step=partial(_into_fields, context, made)),
         )
         scopes = {node_of(state.cell).scope for state in trace.states if not state.tag}
         edges = (edge for state in trace.states for edge in graph.outgoing.get(state.cell, ()))
@@ -39,10 +41,16 @@ def through_another_field(context: Context, alters: Callable[[Write], bool]) -> 
                     yield Change("edited", write.node.at, what, (note(made, "it is made here"),))
 
 
-def _into_fields(context: Context, state: State, edge: Edge, following: State) -> State | None:
+def _into_fields(
+    context: Context, made: n.Dict, state: State, edge: Edge, following: State
+) -> State | None:
     cell = following.cell
     returns = edge.crossing < 0 and state.is_read and not state.tag
-    if context.history.lasting.has(cell) or (edge.crossing and not returns) or edge.op is Op.PASS:
+    is_handed_over = edge.crossing > 0 and edge.node.scope is made.scope
+    enters = is_handed_over and state.is_read and not state.tag and not state.path
+    if context.history.lasting.has(cell) or edge.op is Op.PASS:
+        return None
+    if edge.crossing and not (returns or enters):
         return None
     if isinstance(cell, Place) and cell.is_shared:
         return following.tagged(True) if cell.kind == "field" else None

@@ -26,6 +26,8 @@ def added_to_copies(history: History) -> Iterator[tuple[Node, Node, bool]]:
     }
     for edge in puts:
         message, target = edge.source, edge.target
+        if isinstance(message, Node) and _is_yielded_first(history, edge.node):
+            yield message, edge.node, True
         if not isinstance(message, Node) or not isinstance(target, Node) or edge.node in filled:
             continue
         if edge in history.stores or history.held.has(message, ()):
@@ -53,6 +55,14 @@ def added_to_copies(history: History) -> Iterator[tuple[Node, Node, bool]]:
             and way.has(target.parent.targets[0])
         ):
             yield message, target, True
+
+
+def _is_yielded_first(history: History, code: Node) -> bool:
+    """`yield briefing()`, and then `yield from self.turns`"""
+    if not isinstance(code, n.Yield) or loops_around(code):
+        return False
+    rest = (each for each in code.scope.own(n.YieldFrom) if each.order > code.order)
+    return any(history.holds(each.kids[0]) for each in rest)
 
 
 def _is_listed_anew(history: History, target: Node) -> bool:

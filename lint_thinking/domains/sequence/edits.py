@@ -35,7 +35,7 @@ from lint_thinking.map.quoting import note, quoted
 from lint_thinking.map.timing import Late
 from lint_thinking.syntax import nodes as n
 from lint_thinking.syntax.control import conditions, extent, loops_around
-from lint_thinking.syntax.fields import ITEM, Write, entries_of, root_of, writes_through
+from lint_thinking.syntax.fields import ITEM, Write, entries_of, read_of, root_of, writes_through
 from lint_thinking.syntax.nodes import Node
 from lint_thinking.syntax.scopes import assigned
 
@@ -109,6 +109,8 @@ class Edits:
             return False
         if makes_new_text(write):
             return False
+        if (read := read_of(write.base)) and read.key == "input":
+            return True  # Any argument of a tool call.
         if write.action == "update" and value:
             keys = entries_of(value)
             return not keys or any(map(CONTENT_FIELD.fullmatch, keys))

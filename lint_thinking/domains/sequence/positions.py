@@ -78,7 +78,7 @@ def _counts_alike(step: Node) -> bool:
 
 def ingredients(graph: Graph, node: Node) -> list[Node]:
     """The expressions that a number or a flag is computed from, short of the lists it measures."""
-    rules = INGREDIENTS.but(step=_numbers_only)
+    rules = INGREDIENTS.but(by_value=False, step=_numbers_only)
     return [
         s.cell for s in backward(graph, [State(node)], rules).states if isinstance(s.cell, Node)
     ]

@@ -24,7 +24,7 @@ from lint_thinking.syntax.scopes import assigned, binder
 
 #: Libraries' functions that keep the end of a list of messages.
 _TRIMMERS = ("trim_messages",)
-_IDENTITIES = ("id", "key", "uuid", "message_id", "msg_id")
+_IDENTITIES = ("id", "key", "uuid", "message_id", "msg_id", "seq", "turn", "turn_id")
 MAY_BE_UNSENT = "it may only drop messages before they are first sent"
 
 
@@ -52,6 +52,8 @@ class Subsets:
         stops_early = runs_backwards(loop) and loop.find(n.Break)
         if isinstance(loop, n.For) and not stops_early and self._has_other_addition(edge, loop):
             return
+        if stops_early and not tests:  # The message is taken first, and the budget checked after.
+            tests = [test for each in loop.find(n.Break) for test in conditions(each, loop)]
         sought = (x.right for test in tests for x in test.find(n.Compare) if x.operator == "not in")
         if any(map(self._lists_what_is_there, sought)):
             return
@@ -72,7 +74,9 @@ class Subsets:
                 place,
                 MAY_BE_UNSENT if self._starts_late(loop) else None,
             )
-        elif any(map(self._hides, tests)) or self._thins_a_head(edge.source, tests, loop):
+        elif hiding := next(filter(self._hides, tests), None):
+            yield "deleted", hiding if _only_skips(hiding) else node, None
+        elif self._thins_a_head(edge.source, tests, loop):
             yield "deleted", node, None
         elif history.rewrites.has(edge.target, LIST) and isinstance(edge.target, Node):
             chosen = [test for test in tests if self._chooses_sent_messages(test, loop.target)]
@@ -119,7 +123,8 @@ class Subsets:
     def _hides(self, test: Node) -> bool:
         """`message.id not in forgotten`, where that set is not fixed, or a flag to that effect."""
         for each in test.find(n.Compare):
-            is_key = each.operator == "not in" and self._identifies_a_message(each.left)
+            skips = each.operator == "in" and _only_skips(test)
+            is_key = (skips or each.operator == "not in") and self._identifies_a_message(each.left)
             if is_key and literals(self._graph, each.right, members=True) is None:
                 return True
         return is_flagged_later(self._context, test)
@@ -179,6 +184,11 @@ class Subsets:
 
 
 _FORM_CALLS = ("get", "getattr", "isinstance", "strip", "len", "hasattr", "bool")
+
+
+def _only_skips(test: Node) -> bool:
+    arm = test.parent
+    return isinstance(arm, n.Arm) and [type(each) for each in arm.body.kids] == [n.Continue]
 
 
 def _is_about_form(test: n.Compare) -> bool:

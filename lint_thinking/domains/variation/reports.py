@@ -8,6 +8,8 @@ from dataclasses import replace
 
 from lint_thinking.domains.context import Context
 from lint_thinking.domains.variation.causes import Cause, Influence, Mode, is_the_list
+from lint_thinking.domains.variation.decisions import is_empty
+from lint_thinking.domains.variation.refreshes import value_written
 from lint_thinking.domains.variation.search import Variation
 from lint_thinking.domains.variation.writes import ON_ERROR
 from lint_thinking.facts.conversation import Change, Kind
@@ -16,7 +18,9 @@ from lint_thinking.flow.cells import Edge, Grade, Op, Place
 from lint_thinking.flow.graph import Graph
 from lint_thinking.flow.states import State
 from lint_thinking.flow.trace import Trace
+from lint_thinking.map.history import is_state
 from lint_thinking.map.quoting import note, quoted
+from lint_thinking.map.timing import Late
 from lint_thinking.syntax.fields import ANY, ITEM
 from lint_thinking.syntax.nodes import (
     Assign,
@@ -163,6 +167,7 @@ def _change(
         for site in variation.context.timing.late_calls(each, 2)
     ]
     related += [note(site, "this call makes the change") for site in calls[:_MOST_WRITES_SHOWN]]
+    related += [note(each, "this has it worked out again") for each in _resets(variation, cause)]
     if decider := variation.choice_of(cause):
         related.append(note(decider, "it decides this"))
     related += [note(each, _READ_HERE) for each in readers[:_MOST_WRITES_SHOWN]]
@@ -176,6 +181,16 @@ def _change(
     subject = "" if kind == "tools withheld" else f"{cause.what} in {node.scope.name}"
     causes = tuple(each.at for each in others)
     return Change(kind, at.at, what, tuple(related), cause.doubt, cause=subject, causes=causes)
+
+
+def _resets(variation: Variation, cause: Cause) -> list[Node]:
+    """`self.prompt = None` during the conversation, for a cache on the cause's way."""
+    graph, timing = variation.context.graph, variation.context.timing
+    cells = (state.cell for state, _ in variation.trace.trail(cause.state))
+    fields = (cell for cell in cells if is_state(cell) and not cause.is_write)
+    writes = (edge for field in fields for edge in graph.incoming.get(field, ()))
+    emptied = (edge.node for edge in writes if is_empty(value_written(edge.source)))
+    return [node for node in emptied if timing.between(node) is Late.YES][:_MOST_WRITES_SHOWN]
 
 
 def other_reads(graph: Graph, trace: Trace, source: Node) -> list[Related]:

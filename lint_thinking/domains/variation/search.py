@@ -12,14 +12,16 @@ from lint_thinking.domains.variation.decisions import Decision, choices, decidin
 from lint_thinking.domains.variation.sources import ChangingSources
 from lint_thinking.domains.variation.volatile import SEARCHES
 from lint_thinking.domains.variation.writes import REMOVALS, Verdict, Writes
-from lint_thinking.flow.cells import Cell, Edge, Op, Place, keys_match, node_of
+from lint_thinking.flow.cells import Cell, Edge, Grade, Op, Place, keys_match, node_of
 from lint_thinking.flow.constants import is_all_literals
+from lint_thinking.flow.graph import Graph
 from lint_thinking.flow.library import CACHES, ENUMS
 from lint_thinking.flow.solver import backward
 from lint_thinking.flow.states import INGREDIENTS, NEARBY, State, order_of
 from lint_thinking.flow.trace import Trace
 from lint_thinking.map.frameworks.wiring import CONTEXT
 from lint_thinking.map.history import LIST
+from lint_thinking.map.routes import lookups
 from lint_thinking.syntax import nodes as n
 from lint_thinking.syntax.fields import ANY, ITEM, entries_of, root_of, writes_through
 from lint_thinking.syntax.nodes import Node
@@ -175,7 +177,7 @@ class Variation:
             or self._graph.is_callbacks_result(edge)
             or (op is Op.CLONE and n.last_name(edge.node) == "str" and bool(path))
             or (op is Op.CLONE and n.last_name(edge.node) in ("loads", "load") and not use.itself)
-            or (op is Op.PUT and _is_deferred(edge.source))
+            or (op is Op.PUT and _is_deferred(self._graph, edge))
         ):
             return True
         if op is Op.PUT and state.is_read and _is_fixed_part(edge):
@@ -218,8 +220,12 @@ class Variation:
         return not sets_any and bool(self._graph.classes_of(state.cell))
 
     def _verdict(self, state: State, edge: Edge, mode: Mode) -> Verdict:
+        if edge.mutates and self._changes_nothing(edge.node):
+            return None
         if edge.mutates:
-            return Mode.LIVE if mode is Mode.LIVE else self._writes.in_place(state, edge)
+            # `state["round"] += 1`: what holds the history outlives the request.
+            counts = isinstance(edge.node, n.Augment) and self._history.is_kept_in(edge.target)
+            return mode if mode is Mode.LIVE and not counts else self._writes.in_place(state, edge)
         if not state.is_read:
             escapes = isinstance(edge.target, Place) and edge.target.is_shared
             return None if escapes and mode is Mode.LIVE else mode
@@ -243,6 +249,13 @@ class Variation:
         if isinstance(source, n.Bind) and isinstance(cell, n.Name):
             return self._writes.local(state, source, self._graph.scopes.reaching(cell))
         return Mode.LIVE
+
+    def _changes_nothing(self, call: Node) -> bool:
+        """`files.put(key, value)` only has a mutator's name, where the class keeps no state."""
+        links = self._graph.callees(call) if isinstance(call, n.Call) else ()
+        owners = [link.function.owner for link in links if link.grade < Grade.GUESSED]
+        is_stateless = self._graph.classes.is_record
+        return bool(owners) and all(cls and not cls.bases and is_stateless(cls) for cls in owners)
 
     def _is_made_with_history(self, cell: Cell) -> bool:
         """`{"system": prompt(), "messages": []}`"""
@@ -315,9 +328,16 @@ class Variation:
                 self._found.append(cause)
 
 
-def _is_deferred(tool: Cell) -> bool:
-    flag = entries_of(tool).get("defer_loading") if isinstance(tool, Node) else None
-    return isinstance(flag, n.Const) and flag.value is True
+def _is_deferred(graph: Graph, addition: Edge) -> bool:
+    """Whether the tool has `defer_loading`, where it is added or wherever that one is made."""
+    tool = addition.source
+    if not isinstance(tool, Node) or not graph.program.spells("defer_loading"):
+        return False
+    is_made_elsewhere = addition.mutates and not entries_of(tool)
+    sources = lookups.sources(graph, [(tool, ())]) if is_made_elsewhere else []
+    made: list[Node] = [each for each in sources if isinstance(each, n.Dict)] or [tool]
+    flags = (entries_of(each).get("defer_loading") for each in made)
+    return all(isinstance(flag, n.Const) and flag.value is True for flag in flags)
 
 
 def _is_fixed_part(edge: Edge) -> bool:

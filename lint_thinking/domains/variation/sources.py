@@ -9,7 +9,8 @@ from lint_thinking.domains.context import Context
 from lint_thinking.domains.sequence.contents import is_prose, marks_cache
 from lint_thinking.domains.sequence.copies import added_to_copies
 from lint_thinking.domains.variation.causes import Cause, use_of
-from lint_thinking.domains.variation.volatile import DIRECTORY, FILE, volatile_source
+from lint_thinking.domains.variation.tables import is_set_up_once
+from lint_thinking.domains.variation.volatile import DATABASE, DIRECTORY, FILE, volatile_source
 from lint_thinking.flow.cells import Cell, Edge, Op, Place, node_of
 from lint_thinking.flow.library import ENUMS
 from lint_thinking.flow.solver import backward
@@ -192,7 +193,9 @@ class ChangingSources:
             return _SIZE if any(map(history.holds, measured.kids[1:2])) else None
         if call.name != "len" or not isinstance(measured, (n.Name, n.Attribute)):
             what = volatile_source(self._graph, call)
-            return what if what != DIRECTORY or self._changes_directory else None
+            is_steady = what == DATABASE and is_set_up_once(self._graph, timing, call)
+            is_steady = is_steady or (what == DIRECTORY and not self._changes_directory)
+            return None if is_steady else what
         if isinstance(test, n.Compare) and n.integer_of(test.right) in (0, 1):
             is_first = (test.operator, n.integer_of(test.right)) == ("==", 1)
             if not is_first or (call.scope in history.adapter and type(test.parent) is not n.IfExp):

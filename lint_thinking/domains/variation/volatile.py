@@ -12,7 +12,7 @@ from lint_thinking.flow.states import NEARBY, Rules, State
 from lint_thinking.syntax.nodes import Attribute, Call, Name, Node, WithItem, last_name, string_of
 
 CLOCK, FILE, INPUT, SERVER = "the clock", "a file", "user input", "a server"
-DIRECTORY, RANDOM = "the working directory", "a random value"
+DIRECTORY, RANDOM, DATABASE = "the working directory", "a random value", "a database"
 _SOURCES = {
     CLOCK: r"(.*\.)?(now|utcnow|today|localdate)"
     r"|time\.(time|time_ns|ctime|asctime|localtime|gmtime|monotonic|perf_counter)"
@@ -23,7 +23,7 @@ _SOURCES = {
     FILE: r"(.*\.)?(open|read_text|read_bytes|listdir|scandir|iterdir|r?glob)|os\.walk",
     "a command's output": r"subprocess\.\w+|os\.popen|asyncio\.create_subprocess_\w+",
     SERVER: r"(requests|httpx)\.(get|post)|(.*\.)?(urlopen|list_tools)",
-    "a database": r"(.*\.)?(fetchall|fetchone|find_one)"
+    DATABASE: r"(.*\.)?(fetchall|fetchone|find_one)"
     r"|redis\..*\(\)\.(h?get|hgetall|lrange|smembers)",
     INPUT: r"input|streamlit\.(sidebar\.)?"
     r"(selectbox|multiselect|radio|toggle|checkbox|slider|text_input|text_area)",
@@ -57,7 +57,7 @@ def volatile_source(graph: Graph, call: Node) -> str | None:
         return CLOCK
     query = (string_of(call.argument(0)) or "").lstrip().lower()
     if (call.name in ("execute", "fetch") and query.startswith("select")) or _lists_rows(call):
-        return "a database"
+        return DATABASE
     if names == ["next"] and any(last_name(n) in ("cycle", "count") for n in _behind(graph, call)):
         return "an iterator"
     for what, pattern in _PATTERNS.items():

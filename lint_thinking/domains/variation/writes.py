@@ -226,11 +226,13 @@ class Writes:
         if isinstance(node, n.Attribute) and self._graph.classes_of(base):
             return None  # The field's own cell has this write.
         wanted = state.path[0] if state.path and state.path[0].isidentifier() else None
-        if wanted and edge.op is not Op.PUT and wanted not in entries_of(node_of(edge.source)):
+        merged = node_of(edge.source)
+        is_given = wanted in entries_of(merged) or _is_a_patch(self._graph, merged)
+        if wanted and edge.op is not Op.PUT and not is_given:
             return Mode.LIVE  # `options.update(more)` may not touch this key.
-        if (edge.key != ITEM or node.scope in self._history.adapter) and self.prepares_request(
-            base
-        ):
+        may_prepare = edge.key != ITEM or node.scope in self._history.adapter
+        is_counted = isinstance(node, n.Augment) and self._history.is_kept_in(base)
+        if may_prepare and not is_counted and self.prepares_request(base):
             return Mode.LIVE
         if fills_cache(self._graph, node, edge.key, n.last_name(base)):
             return Mode.FIXED
@@ -314,6 +316,13 @@ class Writes:
         if _is_from_a_message(write):
             return _FROM_A_MESSAGE
         return None if sends or self._models.isdisjoint(_targets(write.scope)) else _WITH_THE_MODEL
+
+
+def _is_a_patch(graph: Graph, merged: Node) -> bool:
+    """What a web route is sent, which may have any key: `room.update(patch.model_dump())`."""
+    given = (binding for name in merged.find(n.Name) for binding in graph.scopes.reaching(name))
+    routes = (each.function for each in given if isinstance(each, n.Parameter))
+    return any(route.has_decorator("patch", "put", "post") for route in routes)
 
 
 def _is_set_again(graph: Graph, value: Node, values: list[Node]) -> bool:
