@@ -10,6 +10,8 @@ from dataclasses import replace
 
 from lint_thinking.flow.cells import Cell, Grade, Op, Place
 from lint_thinking.flow.graph import Graph
+from lint_thinking.flow.instance_tests import is_instance
+from lint_thinking.flow.reads import field_read
 from lint_thinking.flow.samples import (
     UNKNOWN,
     Member,
@@ -26,7 +28,7 @@ from lint_thinking.flow.samples import (
 )
 from lint_thinking.syntax import nodes as n
 from lint_thinking.syntax.control import Guard, extent, guards, leaves, loops_around
-from lint_thinking.syntax.fields import ANY, Read, read_of
+from lint_thinking.syntax.fields import ANY, Read
 from lint_thinking.syntax.nodes import Node
 from lint_thinking.syntax.scopes import assigned
 
@@ -39,9 +41,6 @@ _TEXT_METHODS = frozenset(
 )
 _DUMPS = frozenset({"model_dump", "to_dict", "dict", "asdict", "vars", "_asdict"})
 _COPIES = frozenset({"copy", "deepcopy", "model_copy", "cast", "frozenset", "set", "tuple", "list"})
-_MAPPINGS = frozenset({"dict", "Dict", "Mapping", "MutableMapping"})
-_BUILTINS = {"str": str, "int": int, "float": float, "bool": bool, "bytes": bytes}
-_SEQUENCES = frozenset({"list", "tuple", "List", "Sequence"})
 
 
 def runs(
@@ -58,20 +57,6 @@ def holds(graph: Graph, test: Node, subject: Node, sample: Sample) -> Truth:
 def filters_out(graph: Graph, code: n.Comprehension, sample: Sample) -> bool:
     item = code.clauses[0].target
     return any(holds(graph, test, item, sample) is False for test in code.conditions)
-
-
-def field_read(graph: Graph, node: Node) -> Read | None:
-    """As `read_of`, and also `helper(x, "k")` where the helper reads the key that it is given."""
-    if read := read_of(node):
-        return read
-    if not isinstance(node, n.Call) or (key := n.string_of(node.argument(1))) is None:
-        return None
-    for link in graph.callees(node):
-        names = [p.name for p, given in link.arguments.items() if given is node.argument(1)]
-        for use in (use for use in link.function.find(n.Name) if use.name in names):
-            if (inner := read_of(use.parent)) and inner.key == ANY:
-                return Read(node.positional[0], key, node.argument(2))
-    return None
 
 
 def code_around(graph: Graph, subject: Node) -> Node:
@@ -206,7 +191,7 @@ class Simulation:
             return compared("==", value, self.value(pattern.value))
         if isinstance(pattern, n.ClassPattern):
             parts = [(each.name, each.value) for each in pattern.keywords]
-            kind = self._is_instance(value, pattern.cls)
+            kind = is_instance(self.graph, value, pattern.cls, self.value)
         elif isinstance(pattern, n.MappingPattern) and isinstance(value, Sample):
             parts = [(n.string_of(pair.key) or ANY, pair.value) for pair in pattern.pairs]
             kind = every(has_field(value, key) for key, _ in parts)
@@ -379,7 +364,7 @@ class Simulation:
             return ""
         first = receiver if isinstance(receiver, Sample) or not given else given[-1]
         if name == "isinstance" and len(given) == 2:
-            return as_value(self._is_instance(given[0], call.positional[1]))
+            return as_value(is_instance(self.graph, given[0], call.positional[1], self.value))
         if name == "hasattr" and len(given) == 2 and isinstance(sample := given[0], Sample):
             if sample.is_mapping is not None and given[1] in _DUMPS:
                 return not sample.is_mapping
@@ -394,49 +379,6 @@ class Simulation:
         return (
             self._returned(call) if any(isinstance(v, (Sample, str)) for v in passed) else UNKNOWN
         )
-
-    # Classes
-
-    def _is_instance(self, value: object, named: Node) -> Truth:
-        if isinstance(named, (n.Tuple, n.Binary)):
-            return some(self._is_instance(value, kid) for kid in named.kids)
-        name = n.last_name(named)
-        if not isinstance(value, Sample):
-            kind = tuple if name in _SEQUENCES else _BUILTINS.get(name)
-            return isinstance(value, kind) if kind and value is not UNKNOWN else None
-        if name in _MAPPINGS:
-            return value.is_mapping
-        symbols = self.graph.symbols.of(named)
-        if alias := next((assigned(s) for s in symbols if isinstance(s, n.Bind)), None):
-            return self._is_instance(value, alias) if isinstance(alias, n.Tuple) else None
-        if own := [symbol for symbol in symbols if isinstance(symbol, n.Class)]:
-            below = (cls for each in own for cls in self.graph.classes.subtypes(each))
-            return some(self._is_of(value, cls) for cls in below)
-        names = [name, *(each.rpartition(".")[2] for each in self.graph.library_names(named))]
-        if not value.class_names.isdisjoint(names):
-            return True
-        general = name.startswith(("Base", "Any")) or name.endswith("ContentBlock")
-        if general or any(each.endswith(name) for each in value.class_names if name.istitle()):
-            return None
-        return False if value.class_names or name in _BUILTINS or name in _SEQUENCES else None
-
-    def _is_of(self, sample: Sample, cls: n.Class) -> Truth:
-        """By the class's name, or by the value that it fixes for the sample's first field."""
-        if cls.name in sample.class_names:
-            return True
-        key, expected = next(iter(sample.fields.items()), ("", None))
-        for ancestor in self.graph.classes.ancestry(cls):
-            for binding in self.graph.scopes.defined(ancestor, key):
-                annotation = getattr(binding.parent, "annotation", None)
-                fixed = (
-                    isinstance(annotation, n.Index) and n.last_name(annotation.base) == "Literal"
-                )
-                given = annotation.key if isinstance(annotation, n.Index) and fixed else None
-                if given is None and (ancestor.bases or not annotation):
-                    given = assigned(binding)
-                value = self.value(given) if given else UNKNOWN
-                return compared("==", expected, value) if isinstance(value, str) else None
-        return None if self.graph.classes.has(cls, key) or not sample.class_names else False
 
 
 def _identity(value: object) -> object:

@@ -10,7 +10,8 @@ from functools import cached_property
 from lint_thinking.flow.cells import Cell, Edge, Grade, Op, Place
 from lint_thinking.flow.constants import literal
 from lint_thinking.flow.graph import Graph
-from lint_thinking.flow.simulation import Simulation, field_read
+from lint_thinking.flow.reads import field_read
+from lint_thinking.flow.simulation import Simulation
 from lint_thinking.flow.solver import forward
 from lint_thinking.flow.states import Rules, State
 from lint_thinking.flow.trace import Trace

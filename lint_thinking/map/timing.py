@@ -7,11 +7,12 @@ from collections import defaultdict
 from collections.abc import Iterable
 from enum import IntEnum
 
-from lint_thinking.flow.cells import Grade, Link, Place, node_of
+from lint_thinking.flow.cells import Link, Place, node_of
 from lint_thinking.flow.classes import CONSTRUCTORS, is_constructor
 from lint_thinking.flow.library import CACHES
-from lint_thinking.flow.thunks import thunk_parameter, written_function
+from lint_thinking.flow.thunks import thunk_parameter
 from lint_thinking.map.beginnings import Beginnings, made_here
+from lint_thinking.map.callers import Callers
 from lint_thinking.map.history import History
 from lint_thinking.map.messages import may_add_a_reply, returns_text
 from lint_thinking.map.once import runs_once
@@ -26,9 +27,6 @@ _COMMAND_LINES = ("command", "group", "callback", "main")
 _HANDLER = re.compile(r"(?i)^_*(cmd|command|handle|on|do|action|slash)_|command|^_*(toggle|cycle)")
 
 
-_FEW_CALLEES = 3
-
-
 class Late(IntEnum):
     NO = 0
     #: Nothing in the project runs it, so it is up to the callers outside.
@@ -41,9 +39,9 @@ class Late(IntEnum):
 _Question = tuple[Node, bool, bool, n.Name | None]
 
 
-class Timing:
+class Timing(Callers):
     def __init__(self, history: History) -> None:
-        self._history, self._graph = history, history.graph
+        super().__init__(history)
         self.beginnings = Beginnings(history)
         self._shared = (
             history.foreign
@@ -51,12 +49,7 @@ class Timing:
             or any(isinstance(h.cell, Place) for h in history.homes)
             or _is_kept_in_a_closure(history)
         )
-        self._gate_sites = {edge.node for edge in history.gates}
-        self._requests = {call.site for call in history.calls}
-        given = (home.cell for home in history.homes if history.foreign)
-        self._entries = {each.function for each in given if isinstance(each, n.Parameter)}
         self._is_open = False
-        self._callers: dict[n.Scope, list[Link]] = {}
         self._reachable: dict[tuple[Node, tuple[Node, ...]], set[Node]] = {}
         #: By scope, the calls that send the history and those that add a reply to it.
         self.sends = self._with_callers([*_sending(history), *self._gate_sites], True)
@@ -64,31 +57,6 @@ class Timing:
         self._answers: dict[_Question, Late] = {}
         self._kept: dict[Node, bool] = {}
         self._cycles: dict[Node, bool] = {}
-
-    def callers(self, function: n.Scope) -> list[Link]:
-        """The calls that serve this conversation, of a function that may serve others too."""
-        if function not in self._callers:
-            self._callers[function] = self._find_callers(function)
-        return self._callers[function]
-
-    def _find_callers(self, function: n.Scope) -> list[Link]:
-        links = self._graph.callers(function)
-        if function in self._entries:  # A wrapper of the SDK is not called by its own requests.
-            links = [link for link in links if link.site not in self._requests]
-        if function in self._history.carriers:
-            return [link for link in links if link.site in self._gate_sites]
-        return [each for link in links for each in self._past_a_wrapper(link)]
-
-    def _past_a_wrapper(self, link: Link) -> list[Link]:
-        """`with_retries(lambda: ask(turns))` runs this lambda, and its other callers do not."""
-        graph, wrapper = self._graph, link.site.scope
-        thunk = thunk_parameter(wrapper)
-        calls = graph.callers(wrapper) if thunk else ()
-        given = ((k, k.arguments.get(thunk)) for k in calls if thunk)
-        return [k for k, x in given if written_function(graph.scopes, x) is link.function] or [link]
-
-    def serves(self, site: Node, function: n.Scope) -> bool:
-        return any(link.site is site for link in self.callers(function))
 
     def _with_callers(self, sites: Iterable[Node], sending: bool) -> dict[n.Scope, set[Node]]:
         found: dict[n.Scope, set[Node]] = defaultdict(set)
@@ -113,16 +81,6 @@ class Timing:
         signed = self._history.signed
         is_given_one = signed is not None and any(map(signed.has, link.arguments.values()))
         return is_given_one or may_add_a_reply(self._graph, link)
-
-    def is_long_shot(self, link: Link) -> bool:
-        """One of many functions that a call might run, such as any hook or any tool."""
-        names = {each.function.name for each in self._graph.callees(link.site)}
-        many = len(self._graph.callees(link.site)) > _FEW_CALLEES
-        return (
-            link.site not in self._gate_sites
-            and many
-            and (len(names) > 1 or link.grade is Grade.GUESSED)
-        )
 
     def _is_entry(self, scope: n.Scope, links: list[Link]) -> bool:
         return isinstance(scope, n.Function) and all(link.deferred for link in links)

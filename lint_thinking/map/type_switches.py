@@ -9,8 +9,9 @@ from typing import NamedTuple
 from lint_thinking.flow.constants import literal
 from lint_thinking.flow.graph import Graph
 from lint_thinking.flow.loops import walked_by
+from lint_thinking.flow.reads import field_read
 from lint_thinking.flow.samples import UNKNOWN, Member, Sample, Truth, every
-from lint_thinking.flow.simulation import Entered, Simulation, code_around, field_read
+from lint_thinking.flow.simulation import Entered, Simulation, code_around
 from lint_thinking.map.blocks import (
     REASONING,
     REDACTED,

@@ -56,6 +56,20 @@ LLM = """
         ])
 """
 
+#: For a program that is one file, with no `llm.py` beside it.
+HEAD = """
+import anthropic, datetime, json, os
+client = anthropic.Anthropic()
+def ask(messages, **options):
+    return client.messages.create(
+        model="claude-opus-5-5", max_tokens=999, messages=messages, **options
+    )
+def user(text):
+    return {"role": "user", "content": text}
+def turn(reply):
+    return {"role": "assistant", "content": reply.content}
+"""
+
 AGENT = """
     from app import manage
     from providers import make_provider

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.rules.test_shapes_from_packages import HEAD
+from tests.rules.programs import HEAD
 from tests.support import codes
 
 #: Each has a fault where `EDIT` is the first text, and none where it is the second.

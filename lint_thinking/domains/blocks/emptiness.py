@@ -9,8 +9,9 @@ from lint_thinking.domains.blocks.built import members_of, signature_among
 from lint_thinking.domains.blocks.round_trip import RoundTrip
 from lint_thinking.domains.blocks.streams import EVENTS, has_whole_blocks
 from lint_thinking.facts.replies import Handling
+from lint_thinking.flow.reads import field_read
 from lint_thinking.flow.samples import Sample
-from lint_thinking.flow.simulation import Simulation, field_read
+from lint_thinking.flow.simulation import Simulation
 from lint_thinking.map.blocks import EMPTY, THINKING, UNREDACTED
 from lint_thinking.map.replies import BLOCK, SIGNATURE
 from lint_thinking.syntax import nodes as n

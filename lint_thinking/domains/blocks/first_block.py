@@ -9,7 +9,7 @@ from lint_thinking.domains.blocks.fixes import text_fix
 from lint_thinking.domains.blocks.round_trip import RoundTrip
 from lint_thinking.facts.replies import Handling
 from lint_thinking.flow.cells import Op
-from lint_thinking.flow.simulation import field_read
+from lint_thinking.flow.reads import field_read
 from lint_thinking.flow.states import State
 from lint_thinking.map.blocks import TEXT, THINKING
 from lint_thinking.map.quoting import quoted

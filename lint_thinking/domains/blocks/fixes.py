@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from lint_thinking.domains.blocks.round_trip import RoundTrip
 from lint_thinking.findings import Fix, Replacement
-from lint_thinking.flow.simulation import field_read
+from lint_thinking.flow.reads import field_read
 from lint_thinking.map.blocks import REDACTED, THINKING
 from lint_thinking.map.requests import spans
 from lint_thinking.map.routes import ApiCall

@@ -11,8 +11,8 @@ from lint_thinking.domains.blocks.switches import origins_of, outermost
 from lint_thinking.facts.replies import Handling, HandlingKind
 from lint_thinking.facts.request import Request
 from lint_thinking.flow.constants import literals
+from lint_thinking.flow.reads import field_read
 from lint_thinking.flow.samples import UNKNOWN
-from lint_thinking.flow.simulation import field_read
 from lint_thinking.flow.states import State
 from lint_thinking.map.blocks import THINKING, UNSIGNED
 from lint_thinking.map.quoting import quoted

@@ -12,7 +12,7 @@ from lint_thinking.domains.blocks.switches import (
     origins_of,
     read_as,
 )
-from lint_thinking.flow.simulation import field_read
+from lint_thinking.flow.reads import field_read
 from lint_thinking.map.blocks import REDACTED, TEXT, THINKING, TOOL_USE, own_kind
 from lint_thinking.map.replies import BLOCK
 from lint_thinking.map.routes import lookups

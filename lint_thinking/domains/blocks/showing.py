@@ -14,7 +14,7 @@ from lint_thinking.facts.request import Marker, Request
 from lint_thinking.findings import Related
 from lint_thinking.flow.cells import Edge, Op, Path
 from lint_thinking.flow.graph import Graph
-from lint_thinking.flow.simulation import field_read
+from lint_thinking.flow.reads import field_read
 from lint_thinking.flow.solver import forward
 from lint_thinking.flow.states import NEAR, State
 from lint_thinking.map.blocks import THINKING

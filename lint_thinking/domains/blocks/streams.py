@@ -8,8 +8,9 @@ from lint_thinking.domains.blocks.round_trip import RoundTrip
 from lint_thinking.domains.blocks.switches import reader_of
 from lint_thinking.domains.blocks.type_tests import telling_test
 from lint_thinking.facts.replies import Filter, Handling
+from lint_thinking.flow.reads import field_read
 from lint_thinking.flow.samples import Sample
-from lint_thinking.flow.simulation import Simulation, field_read
+from lint_thinking.flow.simulation import Simulation
 from lint_thinking.map.blocks import EMPTY, REDACTED, THINKING
 from lint_thinking.map.quoting import note
 from lint_thinking.map.replies import BLOCK, CONTENT, RAW, REPLY

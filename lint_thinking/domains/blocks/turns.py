@@ -14,7 +14,7 @@ from lint_thinking.domains.blocks.switches import origins_of, outermost, read_as
 from lint_thinking.facts.replies import Handling
 from lint_thinking.flow.cells import node_of
 from lint_thinking.flow.library import FUNCTIONS
-from lint_thinking.flow.simulation import field_read
+from lint_thinking.flow.reads import field_read
 from lint_thinking.flow.states import State
 from lint_thinking.map.blocks import REDACTED, TEXT, THINKING, TOOL_USE
 from lint_thinking.map.messages import roles

@@ -8,7 +8,7 @@ from functools import partial
 
 from lint_thinking.flow.cells import Link
 from lint_thinking.flow.classes import CONSTRUCTORS
-from lint_thinking.flow.evaluation.containers import Containers
+from lint_thinking.flow.evaluation.dicts import Dicts
 from lint_thinking.flow.evaluation.logic import Condition
 from lint_thinking.flow.evaluation.reach import can_follow
 from lint_thinking.flow.evaluation.values import (
@@ -28,7 +28,7 @@ from lint_thinking.syntax.fields import Write
 from lint_thinking.syntax.nodes import Attribute, Call, Class, Function, Node
 
 
-class Instances(Containers):
+class Instances(Dicts):
     """An instance whose `node` is its class is one that is made outside the project."""
 
     @abstractmethod

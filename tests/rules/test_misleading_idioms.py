@@ -1,26 +1,15 @@
-"""Shapes from published packages, each cut down to the one thing that misled the analysis."""
+"""Idioms that look like faults, and faults that look like idioms."""
 
 from textwrap import dedent
 
 import pytest
 
+from tests.rules.programs import HEAD
 from tests.samples import ERROR
 from tests.support import codes
 
 #: Bytes of source in a project that counts as large.
 LARGE = 1_500_000
-HEAD = """
-import anthropic, datetime, json, os
-client = anthropic.Anthropic()
-def ask(messages, **options):
-    return client.messages.create(
-        model="claude-opus-5-5", max_tokens=999, messages=messages, **options
-    )
-def user(text):
-    return {"role": "user", "content": text}
-def turn(reply):
-    return {"role": "assistant", "content": reply.content}
-"""
 
 CONVERTER = """
     def convert(history):

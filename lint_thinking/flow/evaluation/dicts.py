@@ -1,4 +1,4 @@
-"""What a dict or a list holds at the moment that it is read."""
+"""What a dict holds at the moment that it is read, and the member of any value."""
 
 from __future__ import annotations
 
@@ -7,18 +7,15 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any, Literal, NamedTuple
 
-from lint_thinking.flow.evaluation.core import FUEL_FOR_A_LIST
+from lint_thinking.flow.evaluation.lists import Lists
 from lint_thinking.flow.evaluation.logic import Condition
-from lint_thinking.flow.evaluation.mutations import Mutations
 from lint_thinking.flow.evaluation.values import (
     ABSENT,
-    Element,
     Frame,
     Occurrence,
     Outcome,
     Ref,
     Value,
-    cases,
     changed,
     select,
     set_at,
@@ -43,7 +40,7 @@ class _DictStep(NamedTuple):
     happens: Callable[[], Condition] | None = None
 
 
-class Containers(Mutations):
+class Dicts(Lists):
     @abstractmethod
     def attribute(self, ref: Ref, key: str, read: Occurrence) -> Value: ...
 
@@ -52,10 +49,10 @@ class Containers(Mutations):
 
     def member(self, value: Value, key: Any, read: Occurrence) -> Value:
         return self.widened(
-            then(value, lambda outcome: self._member(outcome, key, read)), read, key
+            then(value, lambda outcome: self.member_of(outcome, key, read)), read, key
         )
 
-    def _member(self, outcome: Outcome, key: Any, read: Occurrence) -> Value:
+    def member_of(self, outcome: Outcome, key: Any, read: Occurrence) -> Value:
         ref = outcome.value
         if not isinstance(ref, Ref):
             if isinstance(ref, (str, tuple)) and isinstance(key, int):
@@ -65,16 +62,14 @@ class Containers(Mutations):
             return {outcome: self.always} if is_enum else self.just(ABSENT)
         if ref.kind == "pair":
             whole, name = ref.detail
-            return self._member(whole, name, read) if key else self.just(name, ref.node)
+            return self.member_of(whole, name, read) if key else self.just(name, ref.node)
         if ref.kind == "list":
-            return self._item_at(outcome, key, read)
+            return self.item_at(outcome, key, read)
         if ref.kind not in ("dict", "unknown"):
             unknown = partial(self.unknown, read, self.is_suspect(read.node), (ref.identity, key))
             return self.apart(read.node, partial(self.attribute, ref, str(key), read), unknown)
         unknown = partial(self.unknown, read, ref.doubtful, (ref.identity, key))
         return self.once((ref, key, "entry"), lambda: self._entry(ref, key, read), unknown)
-
-    # Dicts
 
     def _entries(self, ref: Ref, key: Any = None) -> Iterator[_DictStep]:
         node, frame = ref.node, ref.frame
@@ -229,163 +224,6 @@ class Containers(Mutations):
                 (self.always, unknown if ANY in names or not names else partial(self.just, ABSENT)),
             ]
         )
-
-    # Lists
-
-    def items(self, value: Value, read: Occurrence) -> list[Element]:
-        found = []
-        for outcome, when in value.items():
-            own = self.once(
-                (outcome.value, read.node if outcome.kind == "constant" else None, "items"),
-                partial(self._items, outcome, read),
-                lambda: [self.gap(read)],
-            )
-            found += (
-                own
-                if when is self.always
-                else self._only_if(partial(self.logic.every, [when]), own)
-            )
-        return found
-
-    def _only_if(
-        self, test: Callable[[], Condition], items: list[Element], repeats: bool = False
-    ) -> list[Element]:
-        return [
-            Element(
-                partial(self.all_happen, test, i.is_there), i.value, i.node, i.repeats or repeats
-            )
-            for i in items
-        ]
-
-    def item(self, value: Callable[[], Value], node: Node) -> Element:
-        return Element(lambda: self.always, value, node)
-
-    def _items(self, outcome: Outcome, read: Occurrence) -> list[Element]:
-        ref = outcome.value
-        if type(ref) is tuple:
-            return [
-                self.item(partial(self._member, outcome, i, read), read.node)
-                for i in range(len(ref))
-            ]
-        if outcome.kind == "dict":
-            return self.view(outcome, "keys", read)
-        if outcome.kind not in ("list", "unknown"):
-            return (
-                [self.gap(read, outcome.raises_doubt)]
-                if ref is not None and ref is not ABSENT
-                else []
-            )
-        made = Occurrence(ref.node, ref.frame)
-        if ref.kind == "list":
-            found = self.bounded(
-                FUEL_FOR_A_LIST,
-                ref.node,
-                partial(self.first_items, ref),
-                lambda: [self.gap(made, any(map(self.is_suspect, ref.node.walk())))],
-            )
-        else:
-            found = [
-                self.gap(made, ref.doubtful)._replace(is_there=partial(self.is_true, outcome, made))
-            ]
-        for write, run, in_turn in self.mutations(ref):
-            at = Occurrence(write.value or write.node, run.frame)
-            adds = write.action in ("append", "extend", "insert", "update")
-            new = [self.gap(at)]
-            if adds and write.value and (in_turn or not write.merges):
-                new = (
-                    self.items(self.evaluate(*at), at)
-                    if write.merges
-                    else [self.item(partial(self.evaluate, *at), at.node)]
-                )
-            new = self._only_if(run.happens, new, run.repeats)
-            if write.action == "insert" and n.integer_of(write.where) == 0 and in_turn:
-                found = new + found
-            elif adds and write.action != "insert":
-                found = found + new
-            else:  # Any item may be gone, or elsewhere.
-                kept = partial(self._survives, run.happens, at)
-                found = self._only_if(kept, found) + new
-        return found
-
-    def _survives(self, happens: Callable[[], Condition], at: Occurrence) -> Condition:
-        return ~(happens() & self.logic.variable(at, doubtful=True))
-
-    def first_items(self, ref: Ref) -> list[Element]:
-        """Before any change to the list."""
-        node, frame = ref.node, ref.frame
-        if isinstance(node, n.Comprehension):
-            runs = self.runs(node.element, node, frame)
-            return [
-                Element(
-                    r.happens,
-                    partial(self.evaluate, node.element, r.frame),
-                    node.element,
-                    r.repeats,
-                )
-                for r in runs
-            ]
-        found: list[Element] = []
-        for kid in node.kids:
-            if isinstance(node, n.Display) and not isinstance(kid, n.Star):
-                found.append(self.item(partial(self.evaluate, kid, frame), kid))
-            else:
-                at = Occurrence(kid.value if isinstance(kid, n.Star) else kid, frame)
-                found += self.items(self.evaluate(*at), at)
-        return found
-
-    def view(self, whole: Outcome, name: str, read: Occurrence) -> list[Element]:
-        """A mapping's `keys`, `values` or `items`."""
-        found = []
-        for key in self.keys({whole: self.always}):
-            value = partial(self._member, whole, key, read)
-            parts = {"keys": partial(self.just, key, read.node), "values": value}
-            shown = parts.get(name) or partial(
-                self.just, Ref("pair", read.node, None, (whole, key))
-            )
-            there = partial(lambda value: self.present(value()), value)
-            found.append(
-                self.gap(read, whole.raises_doubt)
-                if key == ANY
-                else Element(there, shown, read.node)
-            )
-        return found
-
-    def _item_at(self, whole: Outcome, index: Any, read: Occurrence) -> Value:
-        items = self.items({whole: self.always}, read)
-        unknown = partial(self.unknown, read, True, (whole.value.identity, index))
-        if type(index) is not int:
-            return unknown()
-        #: When exactly so many items have gone by.
-        passed = [self.always] + [self.never] * (index if index >= 0 else ~index)
-        found = []
-        for item in items if index >= 0 else items[::-1]:
-            there = item.is_there()
-            if item.repeats:
-                found.append(
-                    (
-                        there & self.logic.some(passed),
-                        self.unknown(read, any(o.raises_doubt for o in item.value())),
-                    )
-                )
-                passed = [when & ~there for when in passed]
-                continue
-            if here := passed[-1] & there:
-                found.append((here, item.value()))
-            passed = [
-                self.logic.choose(there, a, b)
-                for a, b in zip([self.never, *passed], passed, strict=False)
-            ]
-            if not any(passed):
-                break
-        return cases(found)
-
-    def any_item(self, items: list[Element], at: Occurrence) -> Value:
-        ways = self.logic.one_of(at, len(items))
-        there = (
-            (way & (self.always if i.repeats else i.is_there()), i)
-            for way, i in zip(ways, items, strict=True)
-        )
-        return cases((when, item.value()) for when, item in there if when) or self.unknown(at)
 
 
 def _written_entries(ref: Ref) -> Iterator[_DictStep]:
