@@ -53,6 +53,7 @@ from lint_thinking.syntax.nodes import Node
 from lint_thinking.syntax.tree import RECURSION_LIMIT
 
 _NO_CLAUDE = "this call serves several vendors, and no Claude model is seen to reach it"
+_SET_ASIDE = f"{_NO_CLAUDE}; name one with `--assume-model`"
 _OVER_BUDGET = "a question about this code went past its budget, so its answer is unknown"
 
 
@@ -184,6 +185,7 @@ class _Analysis:
                     self._elsewhere[call] = ()
                     if call.multi_vendor:
                         facts.unresolved.append(note(call.site, _NO_CLAUDE))
+                        facts.lone_requests.append(note(call.site, _SET_ASIDE))
 
     def _find_histories(self, replies: Replies) -> list[History]:
         graph, options = self._graph, self._options

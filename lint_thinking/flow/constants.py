@@ -14,10 +14,12 @@ from lint_thinking.syntax.nodes import (
     Pair,
     Parameter,
     Star,
+    last_name,
 )
 from lint_thinking.syntax.tree import remembered
 
 Literal = str | int | float | bool | None
+_NOT_GIVEN = ("NOT_GIVEN", "omit", "Omit", "NotGiven")
 
 
 def literals(graph: Graph, node: Node, members: bool = False) -> set[Literal] | None:
@@ -71,3 +73,11 @@ def is_all_literals(node: Node) -> bool:
     """Whether it is a constant, or a dict or list of nothing else."""
     is_made_of_kids = isinstance(node, (Dict, Pair, Display))
     return isinstance(node, Const) or (is_made_of_kids and all(map(is_all_literals, node.kids)))
+
+
+def is_empty(value: Node | None) -> bool:
+    if isinstance(value, Const):
+        return not value.value
+    if isinstance(value, (Display, Dict)):
+        return not value.kids
+    return last_name(value) in _NOT_GIVEN

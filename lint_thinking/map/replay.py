@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import replace
 
 from lint_thinking.flow.cells import Edge, Grade, Op, Path, node_of
 from lint_thinking.flow.solver import backward
@@ -234,7 +233,7 @@ def _is_text(history: History, store: Edge) -> bool:
     plain = {"role", "content", "tool_calls", "name", "timestamp"}
     if not made or any(entries_of(each).keys() - plain for each in made):
         return False
-    whole = backward(history.graph, [State(store.source)], replace(rules, inside=True, deepest=1))
+    whole = backward(history.graph, [State(store.source)], rules.but(inside=True, step=_itself))
     if any(
         e.mutates and e.op is Op.PUT and e.key.isidentifier() and e.key not in plain
         for _, e, _ in whole.steps
@@ -252,6 +251,12 @@ def _is_text(history: History, store: Edge) -> bool:
         isinstance(n, Text) or string_of(n) == "" or last_name(n) in ("join", "text", "str")
         for n in content
     )
+
+
+def _itself(state: State, edge: Edge, following: State) -> State | None:
+    """To what is put in a value, but not on to what is put in that."""
+    is_member = edge.op is Op.PUT and not state.path
+    return None if state.tag or following.path[1:] else following.tagged(is_member or None)
 
 
 def _has_room(history: History, sources: Trace) -> bool:

@@ -4,6 +4,7 @@ from textwrap import dedent
 
 import pytest
 
+from tests.mapped import facts_of
 from tests.rules.programs import project
 from tests.support import codes
 
@@ -131,3 +132,17 @@ def test_a_class_that_posts_to_another_vendors_path():
     """
     assert codes(project(source.replace("PATH", '"/responses"'))) == []
     assert codes(project(source.replace("PATH", '"/relay"'))) == ["THK107"]
+
+
+GATEWAY = """
+    def complete(messages, key, model=None):
+        os.environ["HOLE"] = key
+        return litellm.completion(model=model or "gpt-4o", messages=messages)
+"""
+
+
+@pytest.mark.parametrize(("key", "is_judged"), [("ANTHROPIC_API_KEY", True), ("GROQ_KEY", False)])
+def test_a_gateway_is_judged_where_it_sets_up_claudes_key_and_else_is_on_the_map(key, is_judged):
+    facts = facts_of(GATEWAY.replace("HOLE", key))
+    assert any(request.route == "litellm" for request in facts.requests) is is_judged
+    assert any("--assume-model" in each.message for each in facts.lone_requests) is not is_judged

@@ -3,6 +3,41 @@
 from tests.rules.programs import each, mismatches
 
 PROGRAMS = {
+    "both-in-a-retry-loop": """
+        def complete(messages, tools):
+            body = {"model": MODEL, "max_tokens": 1024, "messages": messages, "tools": tools}
+            for attempt in range(3):
+                try:
+                    reply = client.messages.create(**body)
+                    if reply.stop_reason == "tool_use":
+                        body["messages"] = messages + [assistant(reply), results(reply)]
+                        body["tools"] = [t for t in tools if t["name"] != "write"]  # expect: THK102
+                        reply = client.messages.create(**body)
+                    return text_of(reply)
+                except anthropic.RateLimitError:
+                    time.sleep(1)
+    """,
+    "the-first-in-an-inner-function": """
+        def retried(send):
+            for attempt in range(3):
+                try:
+                    return send()
+                except anthropic.RateLimitError:
+                    time.sleep(1)
+
+        def complete(messages):
+            body = {"model": MODEL, "max_tokens": 1024, "messages": messages, "tools": TOOLS}
+
+            def send():
+                return client.messages.create(**body)
+
+            reply = retried(send)
+            if reply.stop_reason == "max_tokens":
+                body["messages"] = messages + [assistant(reply), user("Again, briefly.")]
+                body["tools"] = [t for t in TOOLS if t["name"] != "write"]  # expect: THK102
+                reply = client.messages.create(**body)
+            return text_of(reply)
+    """,
     "followup-kwargs-system": r"""
         def complete(messages, system):
             kwargs = {"model": MODEL, "max_tokens": 1024, "messages": messages, "system": system}

@@ -119,6 +119,23 @@ FAULTY = {
 }
 
 CORRECT = {
+    "appended-first-to-a-new-list": """
+        def send(messages):
+            system = " ".join(m["content"] for m in messages if m["role"] == "system")
+            return ask([m for m in messages if m["role"] != "system"], system=system, tools=TOOLS)
+
+        def opening(prompt, task):
+            messages = []
+            if prompt:
+                messages.append({"role": "system", "content": prompt})
+            messages.append(user(task))
+            return messages
+
+        for line in sys.stdin:
+            turns = opening("Be brief.", line)
+            while (reply := send(turns)).stop_reason == "tool_use":
+                turns += [assistant(reply), results(reply)]
+    """,
     "first-message-only": in_adapter("""
         def build(messages):
             if messages and messages[0]["role"] == "system":

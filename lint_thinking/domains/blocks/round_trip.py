@@ -52,8 +52,9 @@ class RoundTrip:
         graph: Graph,
         calls: dict[ApiCall, tuple[Request, ...]],
         replies: Replies,
-        histories: Iterable[History],
+        histories: list[History],
     ) -> None:
+        self.histories = histories
         #: The content of the turns that callers outside the project send back.
         self._given = [
             State(home.cell, (*home.path, "content"), CONTENT)

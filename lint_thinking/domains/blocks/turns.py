@@ -344,4 +344,8 @@ def _are_replies_kept(trip: RoundTrip, calls: list[ApiCall]) -> bool:
 
 def _chat_messages(trip: RoundTrip) -> Iterator[_Rebuilding]:
     written = (each for each in written_without_thinking(trip) if _are_replies_kept(trip, each[1]))
-    return (_Rebuilding(node, receivers, []) for node, receivers in (*written, *thinned(trip)))
+    keepers = {store.node.scope for history in trip.histories for store in history.stores}
+    for node, receivers in (*written, *thinned(trip)):
+        # Each loop that writes a turn for its own history has to be mended by itself.
+        is_own = node.scope in keepers and roles(trip.graph, node) == {"assistant"}
+        yield _Rebuilding(node, receivers, receivers if is_own else [])

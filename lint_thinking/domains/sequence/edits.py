@@ -25,10 +25,10 @@ from lint_thinking.domains.sequence.placeholders import answers_a_call
 from lint_thinking.domains.sequence.pressure import is_under_pressure
 from lint_thinking.domains.sequence.rearrangements import rearrangements
 from lint_thinking.domains.sequence.routines import Routines
-from lint_thinking.domains.variation.decisions import is_empty
 from lint_thinking.facts.conversation import Change
 from lint_thinking.findings import Related
 from lint_thinking.flow.cells import Op
+from lint_thinking.flow.constants import is_empty
 from lint_thinking.flow.graph import Graph
 from lint_thinking.map.history import LIST
 from lint_thinking.map.quoting import note, quoted

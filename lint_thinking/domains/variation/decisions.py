@@ -7,22 +7,13 @@ from typing import NamedTuple
 
 from lint_thinking.domains.sequence.contents import marks_cache
 from lint_thinking.flow.cells import Edge, Op, node_of
+from lint_thinking.flow.constants import is_empty
 from lint_thinking.flow.graph import Graph
 from lint_thinking.flow.mutations import unchanged_value
 from lint_thinking.syntax import nodes as n
 from lint_thinking.syntax.control import conditions, exits_of, guards, tests_of
 from lint_thinking.syntax.nodes import Node
 from lint_thinking.syntax.scopes import assigned, binder
-
-_NOT_GIVEN = ("NOT_GIVEN", "omit", "Omit", "NotGiven")
-
-
-def is_empty(value: Node | None) -> bool:
-    if isinstance(value, n.Const):
-        return not value.value
-    if isinstance(value, (n.Display, n.Dict)):
-        return not value.kids
-    return n.last_name(value) in _NOT_GIVEN
 
 
 def deciding(node: Node, user: list[Node]) -> list[Node]:

@@ -12,7 +12,6 @@ from lint_thinking.domains.sequence.contents import CACHE_MARKERS
 from lint_thinking.domains.sequence.exemptions import is_stripped_after
 from lint_thinking.domains.variation import tool_fixes
 from lint_thinking.domains.variation.causes import Cause, Influence, Mode
-from lint_thinking.domains.variation.decisions import is_empty
 from lint_thinking.domains.variation.first_messages import Head, heads, heads_a_tail
 from lint_thinking.domains.variation.refreshes import is_refresh
 from lint_thinking.domains.variation.reports import changes_from, in_brief
@@ -29,6 +28,7 @@ from lint_thinking.domains.variation.writes import NO_CALLER
 from lint_thinking.facts.conversation import Change, Kind
 from lint_thinking.findings import Location
 from lint_thinking.flow.cells import Cell
+from lint_thinking.flow.constants import is_empty
 from lint_thinking.flow.states import State
 from lint_thinking.map.companions import companions
 from lint_thinking.map.frameworks.agents import given as given_to

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from lint_thinking.domains.sequence.contents import with_definitions
-from lint_thinking.domains.variation.decisions import is_empty
 from lint_thinking.flow.cells import Cell, Op, Path, node_of
+from lint_thinking.flow.constants import is_empty
 from lint_thinking.flow.graph import Graph
 from lint_thinking.map.once import empty_before
 from lint_thinking.syntax import nodes as n

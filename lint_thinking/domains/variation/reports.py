@@ -8,13 +8,13 @@ from dataclasses import replace
 
 from lint_thinking.domains.context import Context
 from lint_thinking.domains.variation.causes import Cause, Influence, Mode, is_the_list
-from lint_thinking.domains.variation.decisions import is_empty
 from lint_thinking.domains.variation.refreshes import value_written
 from lint_thinking.domains.variation.search import Variation
 from lint_thinking.domains.variation.writes import ON_ERROR
 from lint_thinking.facts.conversation import Change, Kind
 from lint_thinking.findings import Related
 from lint_thinking.flow.cells import Edge, Grade, Op, Place
+from lint_thinking.flow.constants import is_empty
 from lint_thinking.flow.graph import Graph
 from lint_thinking.flow.states import State
 from lint_thinking.flow.trace import Trace

@@ -8,13 +8,13 @@ from dataclasses import replace
 
 from lint_thinking.domains.context import Context
 from lint_thinking.domains.variation.causes import Cause
-from lint_thinking.domains.variation.decisions import is_empty
 from lint_thinking.domains.variation.reports import FAR, changes_from
 from lint_thinking.domains.variation.search import Variation
 from lint_thinking.domains.variation.siblings import Siblings
 from lint_thinking.domains.variation.starts import Starts, repeated, starts_of
 from lint_thinking.facts.conversation import Change, Kind
 from lint_thinking.flow.cells import Op, Place
+from lint_thinking.flow.constants import is_empty
 from lint_thinking.flow.states import State
 from lint_thinking.flow.trace import Trace
 from lint_thinking.map.quoting import note

@@ -128,8 +128,11 @@ class Siblings:
 
     def _place_of(self, call: ApiCall) -> Node:
         """`with_retries(lambda: ask(turns))` sends where it stands."""
-        sites = [link.site for link in self._timing.callers(call.site.scope)]
-        return sites[0] if len(sites) == 1 and call.site in sites[0] else call.site
+        function = call.site.scope
+        sites = [link.site for link in self._timing.callers(function)]
+        is_beside = len(sites) == 1 and function in sites[0].scope and sites[0] not in function
+        is_nested = is_beside and isinstance(sites[0].scope, n.Function)
+        return sites[0] if is_nested or (is_beside and call.site in sites[0]) else call.site
 
     def _is_emptied(self, site: Node, parameter: n.Parameter) -> bool:
         """Whether a call gives an empty list or dict, and so nothing to make the field from."""
@@ -235,13 +238,13 @@ class Siblings:
     def _write_between(self, earlier: Value, later: Value) -> Node | None:
         """`ask(**body)`, `body["system"] = other`, and `ask(**body)` with the reply in it."""
         first, second = earlier.site, later.site
-        late = (each for each in later.writes - earlier.writes if each.order > first.order)
+        # A loop that retries the pair brings the write round to the first request too.
+        between = {each for each in later.writes if each.order < second.order}
+        late = (x for x in between | (later.writes - earlier.writes) if x.order > first.order)
         write = min(late, key=lambda each: each.order, default=None)
         is_next = write and first.scope is second.scope and self._timing.follows(first, second)
         is_other = earlier.ingredients != later.ingredients or earlier.open != later.open
-        is_other = is_other or bool(
-            write and any(x.conditions for x in write.find(n.Comprehension))
-        )
+        is_other = is_other or bool(write and _surely_alters(write))
         return write if is_next and is_other and self._carries_thinking(second) else None
 
     def _are_other_lists(self, *sites: Node) -> bool:
@@ -312,6 +315,13 @@ def _surely_differ(sent: Value, count: Value) -> bool:
         is_spread = isinstance(sent.site, n.Call) and bool(sent.site.spreads)
         return bool(sent.ingredients) or (bool(sent.open) and not is_spread)
     return not (sent.open or count.open) and sent.ingredients != count.ingredients
+
+
+def _surely_alters(write: Node) -> bool:
+    """It filters a list, or adds words to a text."""
+    joins = (x for x in write.walk() if isinstance(x, (n.Augment, n.Binary, n.Text)))
+    has_words = any((n.string_of(kid) or "").strip() for each in joins for kid in each.kids)
+    return has_words or any(each.conditions for each in write.find(n.Comprehension))
 
 
 def _choice_between(first: Node, second: Node) -> Node | None:

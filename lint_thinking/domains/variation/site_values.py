@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 from lint_thinking.domains.context import Context
 from lint_thinking.domains.sequence.contents import marks_cache, with_definitions
-from lint_thinking.domains.variation.decisions import is_empty
 from lint_thinking.domains.variation.refreshes import value_written, values_of
 from lint_thinking.flow.cells import Cell, Edge, Op, Place
+from lint_thinking.flow.constants import is_empty
 from lint_thinking.flow.graph import Graph
 from lint_thinking.flow.solver import backward
 from lint_thinking.flow.states import INGREDIENTS, State

@@ -9,7 +9,7 @@ from dataclasses import replace
 from lint_thinking.domains.context import Context
 from lint_thinking.domains.sequence.contents import with_definitions
 from lint_thinking.domains.variation.causes import Cause, Mode, is_the_list
-from lint_thinking.domains.variation.decisions import deciding, is_empty
+from lint_thinking.domains.variation.decisions import deciding
 from lint_thinking.domains.variation.refreshes import (
     fills_cache,
     is_refresh,
@@ -22,7 +22,7 @@ from lint_thinking.domains.variation.refreshes import (
 )
 from lint_thinking.flow.cells import Edge, Op, Place, node_of
 from lint_thinking.flow.classes import is_constructor
-from lint_thinking.flow.constants import literals
+from lint_thinking.flow.constants import is_empty, literals
 from lint_thinking.flow.graph import Graph
 from lint_thinking.flow.states import State
 from lint_thinking.map.blocks import TEXT, own_kind

@@ -63,10 +63,16 @@ def _claude_ids(program: Program, tree: Tree | None = None) -> Iterator[str]:
 
 
 def _is_written_for_claude(written: Mapping[str, Node | None], call: ApiCall) -> bool:
-    """The gateway's own file handles Claude's thinking, and only its users name other models."""
+    """The gateway's own file sets Claude's key up, or handles its thinking and names no other."""
     own = call.anchor.tree
+    if _sets_up_claudes_key(call):
+        return True
     is_own_default = any(origin and origin.tree is own for origin in written.values())
     return not is_own_default and own.spells("thinking_blocks") and own.spells(*_CLAUDE_WORDS)
+
+
+def _sets_up_claudes_key(call: ApiCall) -> bool:
+    return call.route == "litellm" and call.anchor.tree.spells(_OWN_KEY)
 
 
 def _hosts(texts: Iterable[str | None]) -> list[str]:
@@ -118,6 +124,8 @@ def _is_the_way_to_claude(graph: Graph, call: ApiCall) -> bool:
     if call.method == AGENT:
         return graph.remembered(_offers_claude_to_a_framework)
     if call.route == "litellm" and "thinking" in call.invocation.keywords:
+        return True
+    if _sets_up_claudes_key(call):
         return True
     choosers = {node.scope for node in lookups.sources(graph, call.expressions("model"))}
     if any(word.value == "anthropic/" for scope in choosers for word in scope.own(Const)):
