@@ -99,8 +99,10 @@ class _Solver:
                 if number not in moves:
                     moves[number] = self._moves_from(visit.state)
                 for following, edge, crossing, cost in moves[number]:
-                    if not crossing or edge is None or (crossing < 0 and not entry):
+                    if not crossing or (crossing < 0 and not entry):
                         reach(entry, following, cost).append((visit, edge, 0))
+                    elif edge is None:
+                        reach(_NO_ENTRY, following, cost).append((visit, edge, 0))
                     elif crossing > 0:
                         reach(following, following, cost).append((visit, edge, 1))
                         waiting[following, edge.node].append((entry, visit))
@@ -147,7 +149,8 @@ class _Solver:
                     moves.append((self._number(allowed), edge, crossing, cost))
         if rules.extra:
             cost = 1 + 3 * _COST_OF_DOUBT * rules.extra_waits
-            moves += [(self._number(each), None, 0, cost) for each in rules.extra(state)]
+            crossing = -rules.extra_is_far
+            moves += [(self._number(each), None, crossing, cost) for each in rules.extra(state)]
         return moves
 
     def _is_too_deep(self, path: Path) -> bool:

@@ -75,6 +75,8 @@ class Rules:
     extra: Callable[[State], Iterable[State]] | None = None
     #: Those wait as doubtful steps do, so that they do not use up the budget first.
     extra_waits: bool = False
+    #: Those are reached through the world outside, so they may return to any caller.
+    extra_is_far: bool = False
 
     def but(self, **changes: Any) -> Rules:
         return replace(self, **changes)

@@ -16,7 +16,7 @@ from lint_thinking.flow.states import EXACT, NEARBY, Rules, State, paths_match
 from lint_thinking.flow.trace import Trace
 from lint_thinking.map.frameworks.agent import Agent
 from lint_thinking.map.messages import written_role
-from lint_thinking.map.persistence import is_saved
+from lint_thinking.map.persistence import is_saved, loads_in
 from lint_thinking.map.routes import ApiCall
 from lint_thinking.syntax.fields import ANY, ITEM
 from lint_thinking.syntax.nodes import Call, Class, Function, Index, Name, Node, Parameter, Tuple
@@ -244,7 +244,8 @@ class History:
     @cached_property
     def gates(self) -> list[Edge]:
         """The arguments that carry it into a function which goes on to send it."""
-        return self.held.entries_before(self._ends, set(self.keepers))
+        loaded = (state.cell for state in loads_in(self.graph, self.held))
+        return self.held.entries_before(self._ends, {*self.keepers, *loaded})
 
     @cached_property
     def carriers(self) -> set[Function]:
@@ -295,6 +296,17 @@ class History:
         if self.signed is None or self.signed.has(cell) or cell in self.signed.changed_cells:
             return True
         return self._from_storage.has(cell)
+
+    def is_saved_after(self, node: Node) -> bool:
+        """Whether its function goes on to save the history that a later run loads."""
+        flow = self.graph.scopes.flow(node.scope)
+        return any(save.scope is node.scope and flow.reaches(node, save) for save in self._saves)
+
+    @cached_property
+    def _saves(self) -> list[Node]:
+        """Where it is encoded for storage, and the calls of the functions that do that."""
+        own = [node_of(cell) for cell in self.rewrites.by_cell if self.loads and is_saved(cell)]
+        return [*own, *(link.site for each in own for link in self.graph.callers(each.scope))]
 
     @cached_property
     def _from_storage(self) -> Trace:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
 
 from lint_thinking.flow.cells import Cell, Edge, Op, node_of
 from lint_thinking.flow.graph import Graph
@@ -18,7 +17,7 @@ _READERS = ("open", "read_text", "read_bytes", "fetchall", "fetchone")
 _SAVERS = ("dump", "dumps", "safe_dump", "model_dump_json", "dump_json")
 _LOADERS = ("load", "loads", "safe_load", "model_validate_json", "validate_json")
 #: Those that are told by their library, as their own names say too little.
-_DECODERS = re.compile(r"msgspec\..*decode|msgpack\.unpackb")
+_DECODERS = re.compile(r"msgspec\..*decode|msgpack\.unpackb|shelve\.open")
 
 
 def loads_in(graph: Graph, trace: Trace) -> list[State]:
@@ -96,7 +95,7 @@ def through_storage(graph: Graph, held: Trace, sent: list[Trace], rules: Rules) 
     def loaded(state: State) -> Iterable[State]:
         return [load for load in loads if load.path == state.path] if state in resumed else ()
 
-    return forward(graph, held.starts, replace(rules, extra=loaded))
+    return forward(graph, held.starts, rules.but(extra=loaded, extra_is_far=True))
 
 
 def _is_cut(held: Trace, save: State) -> bool:

@@ -3,6 +3,52 @@
 from tests.rules.programs import each, mismatches
 
 PROGRAMS = {
+    "a-prompt-kept-under-the-sessions-key": """
+        PROMPTS = {}
+        SESSIONS = defaultdict(list)
+
+        def handle(session_id, text):
+            turns = SESSIONS[session_id]
+            turns.append(user(text))
+            reply = ask(turns, system=PROMPTS.setdefault(session_id, f"Today is {date.today()}."))
+            turns.append(assistant(reply))
+            return text_of(reply)
+    """,
+    "images-never-sent": """
+        def without_images(message):
+            if isinstance(message["content"], str):
+                return message
+            return {**message, "content": [b for b in message["content"] if b["type"] != "image"]}
+
+        turns = []
+        for line in sys.stdin:
+            turns.append(user(json.loads(line)))
+            turns[:] = [without_images(m) for m in turns]
+            reply = ask(turns)
+            turns.append(assistant(reply))
+    """,
+    "old-images-dropped-in-a-bot": """
+        import discord
+        bot = discord.Client()
+        CHANNELS = defaultdict(list)
+
+        def without_images(message):
+            if isinstance(message["content"], str):
+                return message
+            return {  # expect: THK107
+                **message,
+                "content": [b for b in message["content"] if b["type"] != "image"],
+            }
+
+        @bot.event
+        async def on_message(message):
+            turns = CHANNELS[message.channel.id]
+            turns[:] = [without_images(m) for m in turns]
+            images = [{"type": "image", "source": await encode(a)} for a in message.attachments]
+            turns.append(user([*images, {"type": "text", "text": message.content}]))
+            reply = ask(turns)
+            turns.append(assistant(reply))
+    """,
     "side-request-with-own-system-message": """
         class Agent:
             def __init__(self):

@@ -3,6 +3,13 @@
 from tests.rules.programs import each, mismatches
 
 PROGRAMS = {
+    "a-test-names-the-models-that-think": """
+        def complete(model, messages, max_tokens):
+            body = {"model": model, "max_tokens": max_tokens, "messages": messages}
+            if model in ("claude-opus-4-8", "claude-sonnet-4-5") and max_tokens > 4096:
+                body["thinking"] = {"type": "enabled", "budget_tokens": 4096}  # expect: THK301
+            return client.messages.create(**body)
+    """,
     "nested-thinking-key": """
         def go(q, n):
             body = {"model": MODEL, "max_tokens": n, "messages": [user(q)]}

@@ -108,3 +108,7 @@ def is_sized(node: Node) -> bool:
     """Whether it is done to what is large, or an image, as against what is missing or malformed."""
     tested = (each for test in conditions(node) for each in test.walk())
     return any(each.label in (">", ">=", "<", "<=", "image", "tool_result") for each in tested)
+
+
+def names_bulky_block(test: Node) -> bool:
+    return any(test.named(n.Const, kind) for kind in ("image", "image_url", "document"))

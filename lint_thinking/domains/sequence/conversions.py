@@ -11,7 +11,12 @@ from collections.abc import Iterator
 
 from lint_thinking.domains.context import Context
 from lint_thinking.domains.sequence.ages import depends_on_age, is_for_the_newest, looks_ahead
-from lint_thinking.domains.sequence.contents import CONTENT_FIELD, is_prose, is_sized
+from lint_thinking.domains.sequence.contents import (
+    CONTENT_FIELD,
+    is_prose,
+    is_sized,
+    names_bulky_block,
+)
 from lint_thinking.domains.sequence.exemptions import is_stripped_after
 from lint_thinking.domains.sequence.placeholders import answers_a_call, placeholders, shortens
 from lint_thinking.domains.sequence.positions import ingredients
@@ -32,8 +37,6 @@ from lint_thinking.syntax import nodes as n
 from lint_thinking.syntax.control import conditions
 from lint_thinking.syntax.fields import called
 from lint_thinking.syntax.nodes import Node
-
-_BULKY_BLOCKS = ("image", "image_url", "document")
 
 
 class Conversions:
@@ -147,7 +150,7 @@ class Conversions:
             skips = isinstance(arm, n.Clause) or [type(x) for x in arm.kids[-1].kids] == [
                 n.Continue
             ]
-            is_bulk = any(test.named(n.Const, kind) for kind in _BULKY_BLOCKS)
+            is_bulk = names_bulky_block(test)
             if skips and is_bulk and self._depends_on_age(test):
                 what = f"{quoted(test)} takes a block out of a message that was already sent"
                 return Change("edited", test.at, what)

@@ -124,7 +124,11 @@ class Cuts:
 
     def _is_saved(self, node: Node) -> bool:
         """A cut on the way to or from storage falls between one run and the next."""
-        return bool(self._history.loads) and self._history.rewrites.has(node)
+        history = self._history
+        is_in_place = isinstance(node, n.Delete) or n.last_name(node) in ("pop", "popleft")
+        if is_in_place and any(map(history.is_lasting, node.walk())):
+            return history.is_saved_after(node)
+        return bool(history.loads) and history.rewrites.has(node)
 
     def _downstream(self, node: Node, path: Path = LIST) -> Trace:
         """Where a list goes until it is stored or handed on for good."""

@@ -15,6 +15,7 @@ from lint_thinking.domains.sequence.contents import (
     is_sized,
     makes_new_text,
     marks_cache,
+    names_bulky_block,
     says_something_new,
     with_definitions,
 )
@@ -206,6 +207,7 @@ class Edits:
             return _REPAIR
         if aged or (shrinks and is_sized(node)):
             return None
+        shrinks = shrinks or self._drops_sent_images(write, part)
         if not shrinks and (part.span == "some" or write.base is node):
             return _UNCLEAR_MESSAGE
         if self._timing.between(node) is Late.PERHAPS:
@@ -214,9 +216,17 @@ class Edits:
         holders = (x.base for x in taken_from if self._history.is_lasting(x))
         return _FOR_ONE_REQUEST if any(map(self._context.request_objects.has, holders)) else None
 
+    def _drops_sent_images(self, write: Write, part: Part) -> bool:
+        picks = write.value.find(n.Comprehension) if write.value else []
+        if not any(names_bulky_block(test) for each in picks for test in each.conditions):
+            return False
+        return not self._routines.precedes_every_request(part.taken_by or write.node)
+
     def _is_saved(self, write: Write, part: Part) -> bool:
         """A placeholder on the way to or from storage falls between one run and the next."""
-        is_on_the_way = self._history.loads and part.copy and self._history.rewrites.has(part.copy)
+        history = self._history
+        is_on_the_way = history.loads and part.copy and history.rewrites.has(part.copy)
+        is_on_the_way = is_on_the_way or (not part.copy and history.is_saved_after(write.node))
         return bool(is_on_the_way) and self._writes_placeholder(write)
 
     def _is_scratch(self, changed: Node, to_the_last: bool) -> bool:

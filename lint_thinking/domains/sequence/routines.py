@@ -51,6 +51,9 @@ class Routines:
             return True
         flow = self._graph.scopes.flow(scope)
         requests = set(map(flow.step_of, sends))
+        is_last = not any(node in site or flow.reaches(node, site) for site in sends)
+        if is_last and self._history.loads:
+            return False  # The next request is a later run's, and these messages have been sent.
         later = flow.after([flow.step_of(node)], requests) - requests
         added = (each for each in self._additions if each.scope is scope)
         shared = all(set(own) <= set(conditions(site)) for site in sends)

@@ -222,6 +222,8 @@ class Variation:
     def _verdict(self, state: State, edge: Edge, mode: Mode) -> Verdict:
         if edge.mutates and self._changes_nothing(edge.node):
             return None
+        if self._is_default_for_its_key(edge):
+            return Mode.FIXED
         if edge.mutates:
             # `state["round"] += 1`: what holds the history outlives the request.
             counts = isinstance(edge.node, n.Augment) and self._history.is_kept_in(edge.target)
@@ -262,6 +264,15 @@ class Variation:
         members = entries_of(cell).values() if isinstance(cell, n.Dict) else ()
         is_new = self._timing.beginnings.is_new_list
         return any(is_new(each) and self._history.is_lasting(each) for each in members)
+
+    def _is_default_for_its_key(self, edge: Edge) -> bool:
+        """`prompts.setdefault(user, build())`, where `user` chooses the history too."""
+        call = edge.node
+        if not isinstance(call, n.Call) or call.name != "setdefault":
+            return False
+        key = call.argument(0)
+        chosen = self._graph.scopes.reaching(key) if isinstance(key, n.Name) else []
+        return edge.source is call.argument(1) and not self._history.keys.isdisjoint(chosen)
 
     def _passed(self, site: Node, function: n.Function) -> Mode | None:
         timing = self._timing

@@ -45,7 +45,10 @@ def menu(
 ) -> dict[str, Node | None]:
     """The ids that a test or a `Literal` annotation holds a choice to, and its defaults."""
     offered = (
-        each for holder in holders for each in (*_tested(graph, holder), *_annotated(graph, holder))
+        each
+        for holder in holders
+        for find in (_tested, _given_thinking, _annotated)
+        for each in find(graph, holder)
     )
     own = (each for each in holders if isinstance(each, n.Parameter) and each.tree is call.tree)
     defaults = (each.default for each in own if each.default)
@@ -79,6 +82,16 @@ def _tested(graph: Graph, holder: Node) -> Iterator[Node]:
                 yield from lookups.literals(
                     graph, [(s, ()) for s in sides if isinstance(s, n.Index)]
                 )
+
+
+def _given_thinking(graph: Graph, holder: Node) -> Iterator[Node]:
+    """`if model in THINKERS: body["thinking"] = ...`"""
+    for arm in holder.scope.own(n.Arm) if isinstance(holder, n.Name) else ():
+        is_setting = arm.test and any(each.label == "thinking" for each in arm.body.walk())
+        for compare in arm.test.find(n.Compare) if arm.test and is_setting else ():
+            if compare.operator in ("==", "in") and compare.left.form == holder.form:
+                path = (ITEM,) * (compare.operator == "in")
+                yield from lookups.literals(graph, [(compare.right, path)])
 
 
 def _annotated(graph: Graph, holder: Node) -> Iterator[Node]:
