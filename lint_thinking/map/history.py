@@ -305,14 +305,16 @@ class History:
     @cached_property
     def _saves(self) -> list[Node]:
         """Where it is encoded for storage, and the calls of the functions that do that."""
-        own = [node_of(cell) for cell in self.rewrites.by_cell if self.loads and is_saved(cell)]
+        cells = self.rewrites.by_cell if self.loads else ()
+        own = [node_of(cell) for cell in cells if is_saved(self.graph, cell)]
         return [*own, *(link.site for each in own for link in self.graph.callers(each.scope))]
 
     @cached_property
     def _from_storage(self) -> Trace:
         """A reply's own trace ends where it is saved."""
         loaded = (state for load in self.loads for state in self.origins.by_cell.get(load, ()))
-        is_saved_whole = self.loads and self.signed and any(map(is_saved, self.signed.by_cell))
+        signed = self.signed.by_cell if self.loads and self.signed else ()
+        is_saved_whole = any(is_saved(self.graph, cell) for cell in signed)
         return self.origins.leading_to(loaded) if is_saved_whole else Trace([])
 
     @cached_property

@@ -10,14 +10,30 @@ from lint_thinking.flow.graph import Graph
 from lint_thinking.flow.solver import backward, forward
 from lint_thinking.flow.states import NEAR, Rules, State
 from lint_thinking.flow.trace import Trace
-from lint_thinking.syntax.nodes import Call, For, Keyword, Node, Slice
+from lint_thinking.syntax.nodes import (
+    Augment,
+    Binary,
+    Call,
+    For,
+    Keyword,
+    List,
+    Node,
+    Slice,
+    last_name,
+    string_of,
+)
 
 _LOADING = re.compile("load|resume|restore|read|get|fetch")
 _READERS = ("open", "read_text", "read_bytes", "fetchall", "fetchone")
 _SAVERS = ("dump", "dumps", "safe_dump", "model_dump_json", "dump_json")
 _LOADERS = ("load", "loads", "safe_load", "model_validate_json", "validate_json")
+#: Stores that take and give the messages as they are: MongoDB and DynamoDB.
+_DOCUMENT_WRITERS = ("insert_one", "replace_one", "update_one", "put_item")
+_DOCUMENT_READERS = ("find_one", "get_item")
 #: Those that are told by their library, as their own names say too little.
-_DECODERS = re.compile(r"msgspec\..*decode|msgpack\.unpackb|shelve\.open")
+_CACHES = r"(django\.core\.cache|diskcache)\..*\."
+_DECODERS = re.compile(rf"msgspec\..*decode|msgpack\.unpackb|shelve\.open|{_CACHES}a?get")
+_ENCODERS = re.compile(f"{_CACHES}a?set")
 
 
 def loads_in(graph: Graph, trace: Trace) -> list[State]:
@@ -31,7 +47,14 @@ def loads_in(graph: Graph, trace: Trace) -> list[State]:
 
 
 def _decodes(graph: Graph, call: Call) -> bool:
-    return call.name in _LOADERS or any(map(_DECODERS.fullmatch, graph.library_names(call.callee)))
+    is_named = call.name in _LOADERS or call.name in _DOCUMENT_READERS
+    is_named = is_named or (call.name == "to_dict" and _is_on_a_document(call))
+    return is_named or any(map(_DECODERS.fullmatch, graph.library_names(call.callee)))
+
+
+def _is_on_a_document(call: Call) -> bool:
+    """Firestore's `chats.document(key).set(fields)`"""
+    return bool(call.callee.named(Call, "document"))
 
 
 def loads_into(graph: Graph, origins: Trace) -> list[Node]:
@@ -72,8 +95,8 @@ def _is_round_trip(load: Call) -> bool:
 
 def _saves(graph: Graph, held: Trace, sent: list[Trace]) -> Iterator[State]:
     for state in held.states:
-        call = state.cell.parent if isinstance(state.cell, Node) else None
-        if isinstance(call, Call) and call.name in _SAVERS and not graph.callees(call):
+        call = _saver_of(graph, state.cell)
+        if call and not graph.callees(call):
             measured = isinstance(call.parent, Call) and call.parent.name in ("len", "print")
             if not measured and not any(trace.has(call) for trace in sent):
                 yield state
@@ -86,14 +109,14 @@ def through_storage(graph: Graph, held: Trace, sent: list[Trace], rules: Rules) 
     if not saves:
         return held
     # A short copy that is saved beside the whole is not what is resumed.
-    saves = [save for save in saves if any(load.path == save.path for load in loads)]
+    saves = [save for save in saves if any(_is_read_back(save, load) for load in loads)]
     whole = [save for save in saves if not _is_cut(held, save)]
-    resumed = set(whole or saves)
+    resumed = set(whole or (save for save in saves if not _adds_to_saved(graph, held, save)))
     if not resumed:
         return held
 
     def loaded(state: State) -> Iterable[State]:
-        return [load for load in loads if load.path == state.path] if state in resumed else ()
+        return [load for load in loads if _is_read_back(state, load)] if state in resumed else ()
 
     return forward(graph, held.starts, rules.but(extra=loaded, extra_is_far=True))
 
@@ -102,9 +125,46 @@ def _is_cut(held: Trace, save: State) -> bool:
     return any(e and e.op is Op.COPY and isinstance(e.node, Slice) for _, e in held.trail(save))
 
 
-def is_saved(cell: Cell) -> bool:
-    call = cell.parent if isinstance(cell, Node) else None
-    return isinstance(call, Call) and call.name in _SAVERS
+def _is_read_back(save: State, load: State) -> bool:
+    """A document store puts keys of its own around the field: `{"$set": {"turns": turns}}`."""
+    is_document = last_name(node_of(load.cell)) in _DOCUMENT_READERS
+    return save.path[-2:] == load.path[-2:] if is_document else save.path == load.path
+
+
+def _adds_to_saved(graph: Graph, held: Trace, save: State) -> bool:
+    """The newest messages join those in storage, so that nothing is lost.
+
+    for turn in turns[-2:]:
+        log.write(json.dumps(turn))
+    """
+    function = node_of(save.cell).scope
+    calls = function.own(Call)
+    words = {string_of(each) for call in calls if call.name == "open" for each in call.walk()}
+    if words & {"a", "ab", "a+"} or any(call.name in ("rpush", "lpush") for call in calls):
+        return True
+    if not save.path:
+        return "w" not in words and not function.named(Call, "write_text")
+    trail = [edge for _, edge in held.trail(save) if edge and edge.node.scope is function]
+    joins = [e for e in trail if e.op is Op.EXTEND or isinstance(e.node, (Binary, Augment, List))]
+    code = [function, *(link.function for call in calls for link in graph.callees(call))]
+    return bool(joins) and any(_decodes(graph, call) for each in code for call in each.own(Call))
+
+
+def _saver_of(graph: Graph, cell: Cell) -> Call | None:
+    given = cell.parent if isinstance(cell, Node) else None
+    if isinstance(given, Call) and given.name in _SAVERS:
+        return given
+    call = given.parent if isinstance(given, Keyword) else given
+    if not isinstance(call, Call) or cell is call.callee:
+        return None
+    is_known = call.name in ("set", "aset", "update") and (
+        _is_on_a_document(call) or any(map(_ENCODERS.fullmatch, graph.library_names(call.callee)))
+    )
+    return call if is_known or call.name in _DOCUMENT_WRITERS else None
+
+
+def is_saved(graph: Graph, cell: Cell) -> bool:
+    return _saver_of(graph, cell) is not None
 
 
 def is_put_in_a_row(graph: Graph, cell: Cell) -> bool:

@@ -9,9 +9,17 @@ from lint_thinking.flow.solver import backward
 from lint_thinking.flow.states import NEAR, Rules, State
 from lint_thinking.flow.trace import Trace
 from lint_thinking.map.blocks import THINKING, own_kind
-from lint_thinking.map.history import MESSAGE_MEMBERS, History, arriving, is_state, message_states
+from lint_thinking.map.history import (
+    LIST,
+    MESSAGE_MEMBERS,
+    History,
+    arriving,
+    is_state,
+    message_states,
+)
 from lint_thinking.map.messages import written_role
 from lint_thinking.map.persistence import is_put_in_a_row, is_saved
+from lint_thinking.map.queries import query_of
 from lint_thinking.map.quoting import note
 from lint_thinking.map.replies import BLOCK, Replies
 from lint_thinking.map.routes import ApiCall
@@ -49,9 +57,12 @@ def weigh_replay(history: History, replies: Replies, stated: bool) -> None:
     stored = [store for store in history.stores if signatures.has(store.source)]
     ends = arriving(signatures, history.calls)
     if stored and ends:
-        saved = [s for s in signatures.states if is_saved(s.cell)] if history.loads else []
+        saved = [s for s in signatures.states if is_saved(graph, s.cell)] if history.loads else []
         history.replays, history.signed = True, signatures.leading_to([*ends, *saved])
         history.stores = stored
+        if saved:  # What a query leaves out then has thinking in it.
+            rows = (query_of(graph, node) for node in history.origins.nodes(LIST))
+            history.queries = list(dict.fromkeys([*history.queries, *filter(None, rows)]))
         history.evidence = [
             note(store.node, "the reply is stored with its thinking") for store in stored
         ]
@@ -89,7 +100,7 @@ def _signs(
     if history.foreign and not history.owners and (asked := _asks_for_thinking(sources)):
         yield asked, "the caller's thinking blocks are sent"
     for cell, *_ in signatures.states if history.queries and kept else ():
-        if is_saved(cell) or is_put_in_a_row(history.graph, cell):
+        if is_saved(history.graph, cell) or is_put_in_a_row(history.graph, cell):
             yield node_of(cell), "the reply is saved with its thinking"
     if (written := _written_signatures(sources)) and (
         stored or _may_be_signed(history, sources) or _is_in_a_part(history, signatures, ends)

@@ -70,6 +70,95 @@ PROGRAMS["resumed-from-a-shelf"] = """
     main(sys.argv[1])
 """
 
+ROUTE = """
+    import pymongo, redis
+    from django.core.cache import cache
+    from google.cloud import firestore
+
+    chats, lists = pymongo.MongoClient().app.chats, redis.Redis()
+    table, documents = boto3.resource("dynamodb").Table("chats"), firestore.Client()
+
+    def chat(key, text):
+        turns = load(key)
+        turns.append(user(text))
+        turns.append(assistant(ask(turns)))
+        save(key, turns)
+
+    HOLE
+"""
+
+STORES = {
+    "mongodb": """
+        def load(key):
+            return chats.find_one({"_id": key})["turns"]
+
+        def save(key, turns):
+            chats.update_one({"_id": key}, {"$set": {"turns": turns[-20:]}})  # expect: THK106
+    """,
+    "mongodb-push": """
+        def load(key):
+            return chats.find_one({"_id": key})["turns"]
+
+        def save(key, turns):
+            chats.update_one({"_id": key}, {"$push": {"turns": {"$each": turns[-2:]}}})
+    """,
+    "dynamodb": """
+        def load(key):
+            return table.get_item(Key={"id": key})["Item"]["turns"]
+
+        def save(key, turns):
+            table.put_item(Item={"id": key, "turns": turns[-20:]})  # expect: THK106
+    """,
+    "firestore": """
+        def load(key):
+            return documents.document(key).get().to_dict()["turns"]
+
+        def save(key, turns):
+            documents.document(key).set({"turns": turns[-20:]})  # expect: THK106
+    """,
+    "django-cache": """
+        def load(key):
+            return cache.get(key) or []
+
+        def save(key, turns):
+            cache.set(key, turns[-20:], 3600)  # expect: THK106
+    """,
+    "redis-list-trimmed": """
+        def load(key):
+            return [json.loads(each) for each in lists.lrange(key, 0, -1)]
+
+        def save(key, turns):
+            lists.rpush(key, *[json.dumps(turn) for turn in turns[-2:]])
+            lists.ltrim(key, -20, -1)  # expect: THK106
+    """,
+    "lines-appended": """
+        def load(key):
+            return [json.loads(line) for line in open(key)]
+
+        def save(key, turns):
+            with open(key, "a") as file:
+                for turn in turns[-2:]:
+                    print(json.dumps(turn), file=file)
+    """,
+    "lines-rewritten": """
+        def load(key):
+            return [json.loads(line) for line in open(key)]
+
+        def save(key, turns):
+            with open(key, "w") as file:
+                for turn in turns[-20:]:  # expect: THK106
+                    print(json.dumps(turn), file=file)
+    """,
+    "joined-to-what-is-saved": """
+        def load(key):
+            return json.loads(Path(key).read_text())
+
+        def save(key, turns):
+            Path(key).write_text(json.dumps(load(key) + turns[-2:]))
+    """,
+}
+PROGRAMS |= {name: filled(ROUTE, code) for name, code in STORES.items()}
+
 
 @each(PROGRAMS)
 def test_the_marked_faults_and_no_others_are_reported(source):
