@@ -27,6 +27,8 @@ _LOADING = re.compile("load|resume|restore|read|get|fetch")
 _READERS = ("open", "read_text", "read_bytes", "fetchall", "fetchone")
 _SAVERS = ("dump", "dumps", "safe_dump", "model_dump_json", "dump_json")
 _LOADERS = ("load", "loads", "safe_load", "model_validate_json", "validate_json")
+#: Text that is given to these is measured or shown.
+_NOT_KEPT = ("len", "print", "debug", "info", "warning", "error", "echo")
 #: Stores that take and give the messages as they are: MongoDB and DynamoDB.
 _DOCUMENT_WRITERS = ("insert_one", "replace_one", "update_one", "put_item")
 _DOCUMENT_READERS = ("find_one", "get_item")
@@ -97,7 +99,7 @@ def _saves(graph: Graph, held: Trace, sent: list[Trace]) -> Iterator[State]:
     for state in held.states:
         call = _saver_of(graph, state.cell)
         if call and not graph.callees(call):
-            measured = isinstance(call.parent, Call) and call.parent.name in ("len", "print")
+            measured = isinstance(call.parent, Call) and call.parent.name in _NOT_KEPT
             if not measured and not any(trace.has(call) for trace in sent):
                 yield state
 
@@ -108,10 +110,13 @@ def through_storage(graph: Graph, held: Trace, sent: list[Trace], rules: Rules) 
     saves = list(_saves(graph, held, sent)) if loads else []
     if not saves:
         return held
-    # A short copy that is saved beside the whole is not what is resumed.
     saves = [save for save in saves if any(_is_read_back(save, load) for load in loads)]
+    # A short or reworked copy that is saved beside the history itself is not what is resumed.
     whole = [save for save in saves if not _is_cut(held, save)]
-    resumed = set(whole or (save for save in saves if not _adds_to_saved(graph, held, save)))
+    itself = [save for save in whole if not _is_reworked(held, save)]
+    resumed = set(
+        itself or whole or (save for save in saves if not _adds_to_saved(graph, held, save))
+    )
     if not resumed:
         return held
 
@@ -123,6 +128,11 @@ def through_storage(graph: Graph, held: Trace, sent: list[Trace], rules: Rules) 
 
 def _is_cut(held: Trace, save: State) -> bool:
     return any(e and e.op is Op.COPY and isinstance(e.node, Slice) for _, e in held.trail(save))
+
+
+def _is_reworked(held: Trace, save: State) -> bool:
+    edges = (edge for _, edge in held.trail(save) if edge)
+    return any(edge.op is Op.MAP or last_name(edge.node) == "deepcopy" for edge in edges)
 
 
 def _is_read_back(save: State, load: State) -> bool:

@@ -41,6 +41,11 @@ SAVES = {
         store.set(key + ":preview", json.dumps(turns[-2:]))
         store.set(key, json.dumps(turns))
     """,
+    "an-export-beside-the-whole": """
+        short = [{**m, "content": m["content"][:200]} for m in turns]
+        Path("export.json").write_text(json.dumps(short))
+        store.set(key, json.dumps(turns))
+    """,
     "results-shortened": """
         for turn in turns:
             for block in turn["content"]:
@@ -138,7 +143,7 @@ STORES = {
         def save(key, turns):
             with open(key, "a") as file:
                 for turn in turns[-2:]:
-                    print(json.dumps(turn), file=file)
+                    file.write(json.dumps(turn) + os.linesep)
     """,
     "lines-rewritten": """
         def load(key):
@@ -147,7 +152,7 @@ STORES = {
         def save(key, turns):
             with open(key, "w") as file:
                 for turn in turns[-20:]:  # expect: THK106
-                    print(json.dumps(turn), file=file)
+                    file.write(json.dumps(turn) + os.linesep)
     """,
     "joined-to-what-is-saved": """
         def load(key):
