@@ -78,6 +78,9 @@ class Calls:
 
     def _library_function(self, call: n.Call, token: Token) -> None:
         name = token.name.rpartition(".")[2]
+        if token.name in library.SETTERS and len(call.positional) == 2 and call.receiver:
+            key = self._graph.symbols.key_of(call.positional[0])
+            self._flow.connect(call.positional[1], call.receiver, Op.PUT, call, key, mutates=True)
         if token.kind != "library" or name not in library.FUNCTIONS:
             return
         if name in ("run", "load") and token.name.partition(".")[0] in ("subprocess", "uvicorn"):

@@ -70,6 +70,9 @@ METHODS = _rows(
 LOOKUP: list[Effect] = [(1, (SAME,))]
 LOOKUP_BY_KEY: list[Effect] = [*LOOKUP, (0, (DERIVE,))]
 
+#: `state.set(key, value)`, on a library's own state that `state.get(key)` reads back.
+SETTERS = ("chainlit.user_session.set",)
+
 #: Methods of the builtin types. A project's class is never guessed from one of these.
 BUILTIN_METHODS = frozenset(name for kind in (str, bytes, list, dict, set) for name in dir(kind))
 BUILTIN_METHODS |= {

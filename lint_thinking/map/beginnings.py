@@ -20,7 +20,10 @@ from lint_thinking.syntax.fields import Write, is_own_field, is_target, writes_t
 from lint_thinking.syntax.nodes import Node
 from lint_thinking.syntax.scopes import assigned, class_around
 
-_LOOKUPS = ("get", "setdefault", "pop", "getattr", "next", "cast")
+_LOOKUPS = (
+    "get", "setdefault", "pop", "getattr", "next", "cast",
+    "first", "one", "one_or_none", "scalar_one", "scalar_one_or_none", "get_or_404", "first_or_404",
+)  # fmt: skip
 _NEW_IDS = ("uuid1", "uuid4", "uuid7", "token_hex", "token_urlsafe")
 _COPYING = ("dict", "list", "copy", "deepcopy", "replace", "model_copy", "loads")
 

@@ -313,9 +313,12 @@ class History:
     def _from_storage(self) -> Trace:
         """A reply's own trace ends where it is saved."""
         loaded = (state for load in self.loads for state in self.origins.by_cell.get(load, ()))
+        return self.origins.leading_to(loaded) if self.is_saved_with_thinking else Trace([])
+
+    @cached_property
+    def is_saved_with_thinking(self) -> bool:
         signed = self.signed.by_cell if self.loads and self.signed else ()
-        is_saved_whole = any(is_saved(self.graph, cell) for cell in signed)
-        return self.origins.leading_to(loaded) if is_saved_whole else Trace([])
+        return any(is_saved(self.graph, cell) for cell in signed)
 
     @cached_property
     def model_sources(self) -> Trace:

@@ -10,7 +10,7 @@ from lint_thinking.flow.mutations import unchanged_value
 from lint_thinking.flow.samples import Sample
 from lint_thinking.flow.solver import backward
 from lint_thinking.flow.states import NEAR, State
-from lint_thinking.syntax.fields import ITEM, entries_of
+from lint_thinking.syntax.fields import ITEM, entries_of, read_of
 from lint_thinking.syntax.nodes import (
     Attribute,
     Call,
@@ -101,3 +101,9 @@ def names_system(node: Node) -> bool:
     return word in ("system", "SYSTEM", "SystemMessage", "SystemTurn") and (
         isinstance(node.parent, (Compare, Display, Call)) or isinstance(node, Const)
     )
+
+
+def asks_for_text(test: Node) -> bool:
+    """`isinstance(message["content"], str)`"""
+    read = read_of(test.kids[1]) if last_name(test) == "isinstance" and test.kids[2:] else None
+    return bool(read and read.key == "content") and last_name(test.kids[2]) == "str"

@@ -10,10 +10,12 @@ from lint_thinking.flow.graph import Graph
 from lint_thinking.flow.solver import backward, forward
 from lint_thinking.flow.states import NEAR, Rules, State
 from lint_thinking.flow.trace import Trace
+from lint_thinking.map.messages import asks_for_text
 from lint_thinking.syntax.nodes import (
     Augment,
     Binary,
     Call,
+    Comprehension,
     For,
     Keyword,
     List,
@@ -111,6 +113,7 @@ def through_storage(graph: Graph, held: Trace, sent: list[Trace], rules: Rules) 
     if not saves:
         return held
     saves = [save for save in saves if any(_is_read_back(save, load) for load in loads)]
+    saves = [save for save in saves if not is_only_text(held, save)]
     # A short or reworked copy that is saved beside the history itself is not what is resumed.
     whole = [save for save in saves if not _is_cut(held, save)]
     itself = [save for save in whole if not _is_reworked(held, save)]
@@ -128,6 +131,12 @@ def through_storage(graph: Graph, held: Trace, sent: list[Trace], rules: Rules) 
 
 def _is_cut(held: Trace, save: State) -> bool:
     return any(e and e.op is Op.COPY and isinstance(e.node, Slice) for _, e in held.trail(save))
+
+
+def is_only_text(held: Trace, save: State) -> bool:
+    """Whether a filter on the way to storage lets no message with blocks through."""
+    picks = (e.node for _, e in held.trail(save) if e and isinstance(e.node, Comprehension))
+    return any(asks_for_text(test) for each in picks for test in each.conditions)
 
 
 def _is_reworked(held: Trace, save: State) -> bool:

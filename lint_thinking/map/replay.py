@@ -18,7 +18,7 @@ from lint_thinking.map.history import (
     message_states,
 )
 from lint_thinking.map.messages import written_role
-from lint_thinking.map.persistence import is_put_in_a_row, is_saved
+from lint_thinking.map.persistence import is_only_text, is_put_in_a_row, is_saved
 from lint_thinking.map.queries import query_of
 from lint_thinking.map.quoting import note
 from lint_thinking.map.replies import BLOCK, Replies
@@ -58,6 +58,7 @@ def weigh_replay(history: History, replies: Replies, stated: bool) -> None:
     ends = arriving(signatures, history.calls)
     if stored and ends:
         saved = [s for s in signatures.states if is_saved(graph, s.cell)] if history.loads else []
+        saved = [each for each in saved if not is_only_text(signatures, each)]
         history.replays, history.signed = True, signatures.leading_to([*ends, *saved])
         history.stores = stored
         if saved:  # What a query leaves out then has thinking in it.

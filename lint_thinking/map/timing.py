@@ -314,11 +314,9 @@ class Timing(Callers):
             return Late.YES
         handed_over = any(link.deferred and _is_registration(link) for link in links)
         is_called = any(link.site not in function for link in links)
-        if (is_called and not handed_over) or function.name in (
-            *CONSTRUCTORS,
-            "main",
-            "__aenter__",
-        ):
+        is_event = any(n.last_name(each).startswith("on_") for each in function.decorators)
+        is_start = function.name in (*CONSTRUCTORS, "main", "__aenter__") and not is_event
+        if (is_called and not handed_over) or is_start:
             return Late.NO
         if not self.sends:
             return Late.YES

@@ -3,6 +3,36 @@
 from tests.rules.programs import each, mismatches
 
 PROGRAMS = {
+    "chainlit": """
+        import chainlit as cl
+        @cl.on_chat_start
+        def start():
+            cl.user_session.set("turns", [])
+        @cl.on_message
+        async def main(message):
+            turns = cl.user_session.get("turns")
+            turns.append(user(message.content))
+            reply = ask(turns, system=f"Now {datetime.now()}")  # expect: THK101
+            turns.append(assistant(reply))
+            cl.user_session.set("turns", turns[-20:])  # expect: THK106
+    """,
+    "a-row-from-a-query": """
+        from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column, Session
+        from sqlalchemy import JSON
+        class Base(DeclarativeBase): pass
+        class Chat(Base):
+            turns: Mapped[list] = mapped_column(JSON, default=list)
+            prompt: Mapped[str] = mapped_column()
+        db = Session()
+
+        def post(chat_id, text):
+            chat = db.query(Chat).filter_by(id=chat_id).first()
+            chat.turns = chat.turns[-20:] + [user(text)]  # expect: THK106
+            reply = ask(chat.turns, system="Be kind.")
+            chat.turns.append(assistant(reply))
+            db.commit()
+            return text_of(reply)
+    """,
     "a-prompt-kept-under-the-sessions-key": """
         PROMPTS = {}
         SESSIONS = defaultdict(list)

@@ -3,6 +3,39 @@
 from tests.rules.programs import each, mismatches
 
 PROGRAMS = {
+    "only-text-is-saved-and-cut": """
+        def load(key):
+            return json.loads(Path(key).read_text())
+        def save(key, turns):
+            plain = [m for m in turns if isinstance(m["content"], str)]
+            Path(key).write_text(json.dumps(plain[-20:]))
+        def handle(key, text):
+            turns = load(key)
+            turns.append(user(text))
+            while (reply := ask(turns, tools=TOOLS)).stop_reason == "tool_use":
+                turns += [assistant(reply), results(reply)]
+            turns.append({"role": "assistant", "content": text_of(reply)})
+            save(key, turns)
+    """,
+    "saved-as-text-and-resumed-on-another-day": """
+        def load(key):
+            return json.loads(Path(key).read_text())
+        def flat(content):
+            if isinstance(content, str):
+                return content
+            return " ".join(b.get("text", "") for b in content)
+        def save(key, turns):
+            plain = [{"role": m["role"], "content": flat(m["content"])[:2000]} for m in turns]
+            Path(key).write_text(json.dumps(plain))
+        def handle(key, text):
+            system = f"{date.today()}"
+            turns = load(key)
+            turns.append(user(text))
+            while (reply := ask(turns, tools=TOOLS, system=system)).stop_reason == "tool_use":
+                turns += [assistant(reply), results(reply)]
+            turns.append(assistant(reply))
+            save(key, turns)
+    """,
     "tools-from-json-rpc": """
         def rpc(method, params=None):
             proc.stdin.write(json.dumps({"method": method, "params": params}))

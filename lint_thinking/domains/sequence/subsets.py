@@ -15,7 +15,7 @@ from lint_thinking.flow.constants import literals
 from lint_thinking.flow.mutations import unchanged_value
 from lint_thinking.flow.simulation import filters_out, holds
 from lint_thinking.map.history import LIST
-from lint_thinking.map.messages import ASSISTANT, SYSTEM, USER, names_system
+from lint_thinking.map.messages import ASSISTANT, SYSTEM, USER, asks_for_text, names_system
 from lint_thinking.syntax import nodes as n
 from lint_thinking.syntax.control import conditions, loops_around
 from lint_thinking.syntax.fields import read_of, writes_through
@@ -97,7 +97,7 @@ class Subsets:
         head = unchanged_value(self._graph, source)
         end = position(self._graph, head.upper) if isinstance(head, n.Slice) else None
         return end in (Position.LAST, Position.MOVING) and any(
-            _asks_for_text(test) or self._chooses_sent_messages(test, loop.target) for test in tests
+            asks_for_text(test) or self._chooses_sent_messages(test, loop.target) for test in tests
         )
 
     def _starts_late(self, loop: n.For | n.Clause) -> bool:
@@ -195,11 +195,6 @@ def _is_about_form(test: n.Compare) -> bool:
     read = read_of(test.left)
     empty = isinstance(test.right, n.Const) and not test.right.value
     return empty or (read is not None and read.key in ("role", "type"))
-
-
-def _asks_for_text(test: Node) -> bool:
-    read = read_of(test.kids[1]) if n.last_name(test) == "isinstance" and test.kids[2:] else None
-    return bool(read and read.key == "content") and n.last_name(test.kids[2]) == "str"
 
 
 def _skips_items(call: Node) -> bool:

@@ -31,13 +31,15 @@ from lint_thinking.flow.states import EXACT, NEAR, Rules, State
 from lint_thinking.flow.trace import Trace
 from lint_thinking.map.history import LIST, is_state
 from lint_thinking.map.messages import SYSTEM
-from lint_thinking.map.persistence import loads_in
+from lint_thinking.map.persistence import is_saved, loads_in
 from lint_thinking.map.quoting import note, quoted
+from lint_thinking.syntax.fields import ITEM
 from lint_thinking.syntax.nodes import Attribute, Call, Comprehension, Node, Parameter
 
 _MOST_SOURCES, _MOST_OTHERS, _MOST_CALLS = 24, 6, 3
 #: A way through many files has likely gone from one object into another.
 _FEW_FILES, _MOST_FILES = 3, 8
+_ONLY_TEXT = "no thinking is seen to be saved with the history"
 _FAR_CLOCK = "the clock may only go into what a tool does, and not into its definition"
 
 
@@ -95,7 +97,18 @@ def resumed_afresh(
     doubt = FAR if costs[state] > FARTHEST or files[state] > most_files else None
     if field == "tools" and what == CLOCK and (files[state] > _FEW_FILES or not trace.is_complete):
         doubt = _FAR_CLOCK
+    if _is_saved_without_thinking(context):
+        doubt = _ONLY_TEXT
     yield Change("resumed", node.at, f"{clause} ({quoted(node)})", tuple(related), doubt)
+
+
+def _is_saved_without_thinking(context: Context) -> bool:
+    """Replies are seen to be saved, and their signatures, which can be followed, are not."""
+    history = context.history
+    if history.signed is None or history.is_saved_with_thinking:
+        return False
+    turns = (s for s in context.replies.content.states if "content" in s.path and ITEM in s.path)
+    return any(is_saved(context.graph, state.cell) for state in turns)
 
 
 def _other_sources(
