@@ -32,10 +32,8 @@ class State(NamedTuple):
 
     @property
     def nesting(self) -> int:
-        """How deep the value lies, less a tuple that only carries it: `return request, model`."""
-        path = self.path
-        is_pair = type(self.cell) is Call and self.cell.name == "enumerate"
-        return len(path) - (is_pair or (len(path) > 1 and path[0].isdigit()))
+        """How deep the value lies, less the pair that `enumerate` puts around it for one step."""
+        return len(self.path) - (type(self.cell) is Call and self.cell.name == "enumerate")
 
     def tagged(self, tag: Hashable) -> State:
         """As `_replace(tag=tag)`, which is several times as slow."""

@@ -305,7 +305,7 @@ class History:
     @cached_property
     def _saves(self) -> list[Node]:
         """Where it is encoded for storage, and the calls of the functions that do that."""
-        cells = self.rewrites.by_cell if self.loads else ()
+        cells = self.held.by_cell if self.loads else ()
         own = [node_of(cell) for cell in cells if is_saved(self.graph, cell)]
         return [*own, *(link.site for each in own for link in self.graph.callers(each.scope))]
 

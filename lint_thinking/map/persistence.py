@@ -11,6 +11,7 @@ from lint_thinking.flow.solver import backward, forward
 from lint_thinking.flow.states import NEAR, Rules, State
 from lint_thinking.flow.trace import Trace
 from lint_thinking.map.messages import asks_for_text
+from lint_thinking.syntax.fields import ITEM
 from lint_thinking.syntax.nodes import (
     Augment,
     Binary,
@@ -126,11 +127,25 @@ def through_storage(graph: Graph, held: Trace, sent: list[Trace], rules: Rules) 
     def loaded(state: State) -> Iterable[State]:
         return [load for load in loads if _is_read_back(state, load)] if state in resumed else ()
 
-    return forward(graph, held.starts, rules.but(extra=loaded, extra_is_far=True))
+    # Any load may pair with any save, so other callers are only sought where something is lost.
+    files = {node_of(save.cell).tree for save in resumed}
+    loses = not itself or _is_cut_when_loaded(graph, loads)
+    is_far = loses and any(node_of(load.cell).tree in files for load in loads)
+    return forward(graph, held.starts, rules.but(extra=loaded, extra_is_far=is_far))
 
 
 def _is_cut(held: Trace, save: State) -> bool:
     return any(e and e.op is Op.COPY and isinstance(e.node, Slice) for _, e in held.trail(save))
+
+
+def _is_cut_when_loaded(graph: Graph, loads: list[State]) -> bool:
+    """`turns = load(key)[-20:]`"""
+
+    def step(state: State, edge: Edge, following: State) -> State | None:
+        return following if edge.crossing <= 0 and not edge.mutates else None
+
+    trace = forward(graph, [State(load.cell, load.path) for load in loads], NEAR.but(step=step))
+    return any(isinstance(node, Slice) and node.lower for node in trace.nodes((ITEM,)))
 
 
 def is_only_text(held: Trace, save: State) -> bool:

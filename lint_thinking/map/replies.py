@@ -159,7 +159,11 @@ class Replies:
             tag = REPLY
         elif tag == SIGNATURE and after.path == (SIGNATURE,) and _builds_block(after.cell):
             after, tag = after._replace(path=()), BLOCK
-        if tag is None or after.nesting > _DEEPEST[tag] or self.is_spurious(edge, after):
+        # `return request, model` only carries a gateway's message to its request.
+        is_carried = tag == COMPLETION and after.path[:2] == ("0", "messages")
+        if tag is None or after.nesting - is_carried > _DEEPEST[tag]:
+            return None
+        if self.is_spurious(edge, after):
             return None
         if tag in (REPLY, COMPLETION) and not after.path and self._is_text(edge):
             return None

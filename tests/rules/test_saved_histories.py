@@ -100,6 +100,13 @@ STORES = {
         def save(key, turns):
             chats.update_one({"_id": key}, {"$set": {"turns": turns[-20:]}})  # expect: THK106
     """,
+    "mongodb-cut-when-loaded": """
+        def load(key):
+            return chats.find_one({"_id": key})["turns"][-20:]  # expect: THK106
+
+        def save(key, turns):
+            chats.update_one({"_id": key}, {"$set": {"turns": turns}})
+    """,
     "mongodb-push": """
         def load(key):
             return chats.find_one({"_id": key})["turns"]

@@ -18,6 +18,7 @@ from lint_thinking.domains.variation.site_values import SiteValues, Value
 from lint_thinking.findings import Location
 from lint_thinking.flow.cells import Cell, Edge, Op, Path, Place, node_of
 from lint_thinking.flow.constants import literals
+from lint_thinking.flow.graph import Graph
 from lint_thinking.flow.mutations import unchanged_value
 from lint_thinking.flow.simulation import filters_out
 from lint_thinking.flow.solver import backward
@@ -295,7 +296,7 @@ class Siblings:
         history = self._history
         if self._leaves_replies_out(site):
             return False
-        listed = site.keywords.get("messages") if isinstance(site, n.Call) else None
+        listed = _listed_for(self._graph, site) if isinstance(site, n.Call) else None
         if listed and self._timing.beginnings.is_new_list(unchanged_value(self._graph, listed)):
             return bool(history.signed and history.signed.has(listed))
         if listed and self._is_first_use_of_a_new_list(listed):
@@ -308,6 +309,13 @@ class Siblings:
             for node, _ in call.expressions("messages")
         ]
         return not given or any(map(history.keeps_thinking, given))
+
+
+def _listed_for(graph: Graph, site: n.Call) -> Node | None:
+    """`send(messages=turns)`, or `request = Request(messages=turns)` and then `send(request)`."""
+    made = (unchanged_value(graph, name) for each in site.positional for name in each.find(n.Name))
+    calls = (each for each in (site, *made) if isinstance(each, n.Call))
+    return next((call.keywords["messages"] for call in calls if "messages" in call.keywords), None)
 
 
 def _surely_differ(sent: Value, count: Value) -> bool:
