@@ -11,7 +11,6 @@ from lint_thinking.flow.graph import Graph
 from lint_thinking.flow.solver import backward, forward
 from lint_thinking.flow.states import EXACT, NEARBY, State, order_of
 from lint_thinking.flow.trace import Trace
-from lint_thinking.map import persistence
 from lint_thinking.map.converters import link_converters
 from lint_thinking.map.declared import cells_named
 from lint_thinking.map.entries import entries
@@ -31,6 +30,7 @@ from lint_thinking.map.messages import roles
 from lint_thinking.map.queries import query_of
 from lint_thinking.map.queues import is_queue
 from lint_thinking.map.replies import Replies
+from lint_thinking.map.resuming import through_storage
 from lint_thinking.map.routes import ApiCall
 from lint_thinking.map.stores import Stores
 from lint_thinking.syntax.control import extent, loops_around
@@ -166,7 +166,7 @@ class Conversations:
             held = forward(self._graph, starts, rules)
             near = {call for cell in held.by_cell for call in self._senders.get(cell, ())}
             sent = {call: self.sent[call] for call in sorted(near, key=lambda c: c.site.position)}
-            held = persistence.through_storage(self._graph, held, list(sent.values()), rules)
+            held = through_storage(self._graph, held, list(sent.values()), rules)
             if calls := {call: self._calls[call] for call in sent if reached(held, [call])}:
                 break
         return History(self._graph, calls, stores, homes, held, [sent[call] for call in calls])

@@ -18,10 +18,11 @@ from lint_thinking.map.history import (
     message_states,
 )
 from lint_thinking.map.messages import written_role
-from lint_thinking.map.persistence import is_only_text, is_put_in_a_row, is_saved
+from lint_thinking.map.persistence import is_put_in_a_row, is_saved
 from lint_thinking.map.queries import query_of
 from lint_thinking.map.quoting import note
 from lint_thinking.map.replies import BLOCK, Replies
+from lint_thinking.map.resuming import is_only_text
 from lint_thinking.map.routes import ApiCall
 from lint_thinking.syntax.fields import ANY, ITEM, entries_of, is_own_field
 from lint_thinking.syntax.nodes import (
