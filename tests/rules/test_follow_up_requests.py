@@ -17,6 +17,15 @@ PROGRAMS = {
                 except anthropic.RateLimitError:
                     time.sleep(1)
     """,
+    "set-again-to-the-same": """
+        def complete(messages, name):
+            body = {"model": MODEL, "max_tokens": 1024, "messages": messages}
+            body["system"] = f"You are {name}."
+            reply = client.messages.create(**body)
+            body["messages"] = messages + [assistant(reply), user("Go on.")]
+            body["system"] = f"You are {name}."
+            return text_of(client.messages.create(**body))
+    """,
     "the-first-in-an-inner-function": """
         def retried(send):
             for attempt in range(3):

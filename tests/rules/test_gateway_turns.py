@@ -67,6 +67,18 @@ PROGRAMS = {
         while (reply := chat(messages)).tool_calls:
             messages.append({"role": "assistant", "tool_calls": reply.tool_calls})
     """,
+    "the-sender-has-tools-of-its-own": """
+        def chat(messages, tools=None):
+            model = "anthropic/claude-opus-5-5"
+            reply = litellm.completion(model=model, messages=messages, tools=tools or TOOLS)
+            return reply.choices[0].message
+
+        def plan(task):
+            messages = [user(task)]
+            while (reply := chat(messages)).tool_calls:
+                turn = {"role": "assistant", "tool_calls": reply.tool_calls}  # expect: THK202
+                messages.append(turn)
+    """,
     "no-caller-gives-calls": GATEWAY
     + """
     class Session:

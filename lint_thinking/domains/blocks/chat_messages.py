@@ -65,7 +65,7 @@ def _is_offered_no_tools(trip: RoundTrip, message: Node) -> bool:
     own = (h for h in trip.histories if any(s.node.scope is message.scope for s in h.stores))
     sites = {gate.node for h in own for gate in h.gates if gate.node.scope is message.scope}
     offers = [
-        parameter in link.arguments or bool(site.spreads)
+        parameter in link.arguments or bool(site.spreads) or _has_a_fallback(parameter)
         for site in sites
         if isinstance(site, n.Call)
         for link in trip.graph.callees(site)
@@ -73,6 +73,14 @@ def _is_offered_no_tools(trip: RoundTrip, message: Node) -> bool:
         if parameter.name in names and is_empty(parameter.default)
     ]
     return bool(offers) and not any(offers)
+
+
+def _has_a_fallback(parameter: n.Parameter) -> bool:
+    """`tools or self.tools`, or `tools = self.tools` under a test."""
+    function = parameter.function
+    choices = (use.parent for use in function.named(n.Name, parameter.name))
+    others = (x.kids[-1] for x in choices if isinstance(x, n.BoolOp) and x.operator == "or")
+    return bool(function.named(n.Bind, parameter.name)) or not all(map(is_empty, others))
 
 
 def _gets_no_calls(trip: RoundTrip, members: dict[str, Node]) -> bool:

@@ -245,7 +245,7 @@ class Siblings:
         write = min(late, key=lambda each: each.order, default=None)
         is_next = write and first.scope is second.scope and self._timing.follows(first, second)
         is_other = earlier.ingredients != later.ingredients or earlier.open != later.open
-        is_other = is_other or bool(write and _surely_alters(write))
+        is_other = is_other or bool(write and _surely_alters(write, earlier.writes))
         return write if is_next and is_other and self._carries_thinking(second) else None
 
     def _are_other_lists(self, *sites: Node) -> bool:
@@ -325,8 +325,10 @@ def _surely_differ(sent: Value, count: Value) -> bool:
     return not (sent.open or count.open) and sent.ingredients != count.ingredients
 
 
-def _surely_alters(write: Node) -> bool:
-    """It filters a list, or adds words to a text."""
+def _surely_alters(write: Node, earlier: Collection[Node]) -> bool:
+    """It filters a list, or adds words to a text, as no earlier write does."""
+    if any(each is not write and each.form == write.form for each in earlier):
+        return False
     joins = (x for x in write.walk() if isinstance(x, (n.Augment, n.Binary, n.Text)))
     has_words = any((n.string_of(kid) or "").strip() for each in joins for kid in each.kids)
     return has_words or any(each.conditions for each in write.find(n.Comprehension))
