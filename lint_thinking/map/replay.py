@@ -24,15 +24,17 @@ from lint_thinking.map.quoting import note
 from lint_thinking.map.replies import BLOCK, Replies
 from lint_thinking.map.resuming import is_only_text
 from lint_thinking.map.routes import ApiCall
-from lint_thinking.syntax.fields import ANY, ITEM, entries_of, is_own_field
+from lint_thinking.syntax.fields import ANY, ITEM, entries_of, is_own_field, writes_through
 from lint_thinking.syntax.nodes import (
     Compare,
     Const,
     Dict,
     Function,
+    Index,
     Node,
     Parameter,
     Text,
+    integer_of,
     last_name,
     string_of,
 )
@@ -56,6 +58,7 @@ def weigh_replay(history: History, replies: Replies, stated: bool) -> None:
     graph, signatures = history.graph, replies.signature
     wanted = [s for call in history.calls for s in _signature_states(call)]
     stored = [store for store in history.stores if signatures.has(store.source)]
+    stored = stored or [s for s in history.stores if _is_signed_afterwards(s, signatures)]
     ends = arriving(signatures, history.calls)
     if stored and ends:
         saved = [s for s in signatures.states if is_saved(graph, s.cell)] if history.loads else []
@@ -88,6 +91,18 @@ def weigh_replay(history: History, replies: Replies, stated: bool) -> None:
         history.evidence = [note(store.node, why) for store in stored or history.stores]
     if history.replays:  # A summary or a notice in the assistant's name is no reply.
         history.stores = [s for s in history.stores if not _is_text(history, s)] or history.stores
+
+
+def _is_signed_afterwards(store: Edge, signatures: Trace) -> bool:
+    """The stored turn gets its thinking in a later step.
+
+    turns.append(as_turn(reply))
+    turns[-1]["thinking_blocks"] = reply.thinking_blocks
+    """
+    turns = node_of(store.target)
+    lasts = (x for x in turns.scope.own(Index) if integer_of(x.key) == -1 and x.order > turns.order)
+    writes = (w for last in lasts if last.base.form == turns.form for w in writes_through(last))
+    return any(write.value and signatures.has(write.value) for write in writes)
 
 
 def _signs(

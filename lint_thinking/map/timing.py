@@ -192,8 +192,17 @@ class Timing(Callers):
         return any(
             (store in node and store is not node and node in self.sends.get(node.scope, ()))
             or self._reaches(store, node, node.scope, barriers)
+            or self._awaits_store(node, store, barriers)
             for store in self.stores.get(node.scope, ())
         )
+
+    def _awaits_store(self, node: Node, store: Node, barriers: list[Node]) -> bool:
+        """Whether it runs once a reply has come, and just before that reply is stored."""
+        scope, sends = node.scope, self.sends.get(node.scope, set())
+        if node in store or store in sends or any(node in site for site in sends):
+            return False
+        is_answered = any(self._reaches(site, node, scope, barriers) for site in sends)
+        return is_answered and self._reaches(node, store, scope, [*barriers, *sends])
 
     def continues(self, function: n.Scope) -> bool:
         """Whether a function can send a history that it did not begin itself."""

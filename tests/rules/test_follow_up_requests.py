@@ -3,6 +3,28 @@
 from tests.rules.programs import each, mismatches
 
 PROGRAMS = {
+    "edited-before-the-reply-is-stored": """
+        def complete(question):
+            turns = [user(question), {"role": "assistant", "content": "Send it."}, user(photo())]
+            reply = ask(turns)
+            if reply.stop_reason == "max_tokens":
+                for turn in turns[:-1]:
+                    turn["content"] = turn["content"][:200]  # expect: THK107
+                turns += [assistant(reply), user("Again, briefly.")]
+                reply = ask(turns)
+            return text_of(reply)
+    """,
+    "edited-for-a-second-try-that-drops-the-reply": """
+        def complete(question):
+            turns = [user(question), {"role": "assistant", "content": "Send it."}, user(photo())]
+            reply = ask(turns)
+            if reply.stop_reason == "max_tokens":
+                for turn in turns[:-1]:
+                    turn["content"] = turn["content"][:200]
+                reply = ask(turns)
+            turns += [assistant(reply), user("Thanks.")]
+            return text_of(ask(turns))
+    """,
     "both-in-a-retry-loop": """
         def complete(messages, tools):
             body = {"model": MODEL, "max_tokens": 1024, "messages": messages, "tools": tools}

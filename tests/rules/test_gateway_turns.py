@@ -46,6 +46,16 @@ CONVERTER = """
 """
 
 PROGRAMS = {
+    "thinking-added-to-the-stored-turn": """
+        def solve(task):
+            messages, model = [user(task)], "anthropic/claude-opus-5-5"
+            while True:
+                reply = litellm.completion(model=model, messages=messages).choices[0].message
+                messages.append({"role": "assistant", "content": reply.content})
+                messages[-1]["thinking_blocks"] = reply.thinking_blocks
+                del messages[2:-8]  # expect: THK105
+                messages.append(user(input()))
+    """,
     "each-loop-is-its-own-fault": GATEWAY
     + """
     def solve(task):

@@ -3,6 +3,42 @@
 from tests.rules.programs import each, mismatches
 
 PROGRAMS = {
+    "a-factory-of-blocks": """
+        def block(kind, **fields):
+            return {"type": kind, **fields}
+
+        def solve(task):
+            messages = [user(task)]
+            while True:
+                reply = ask(messages, tools=TOOLS)
+                calls = [b for b in reply.content if b.type == "tool_use"]
+                content = [block("text", text=text_of(reply))]
+                for call in calls:
+                    content.append(block("tool_use", id=call.id, name=call.name))  # expect: THK202
+                messages += [{"role": "assistant", "content": content}, results(reply)]
+    """,
+    "a-stream-with-a-fallback-that-keeps-all": """
+        def stream(messages):
+            yield from client.messages.create(
+                model=MODEL, max_tokens=999, tools=TOOLS, messages=messages, stream=True
+            )
+
+        def solve(task):
+            messages = [user(task)]
+            while True:
+                content, call = [], None
+                for event in stream(messages):
+                    if event.type == "content_block_start":
+                        block = event.content_block
+                        if block.type == "tool_use":
+                            call = {"type": "tool_use", "id": block.id}  # expect: THK202
+                    elif event.type == "content_block_stop" and call:
+                        content.append(call)
+                if not content:
+                    content = ask(messages, tools=TOOLS).content
+                messages.append({"role": "assistant", "content": content})
+                messages.append(user(run(content)))
+    """,
     "own-blocks-with-a-positional-signature": """
         @dataclass
         class ThinkingBlock:

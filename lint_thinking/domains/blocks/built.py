@@ -84,6 +84,8 @@ def _as_block(graph: Graph, node: Node) -> Built | None:
             is_servers = n.string_of(members.get("type")) == "server_tool_use"
             return None if is_servers else Built(node, _CONVERSE[key], members, True)
     kind = literal(graph, entries.get("type")) or named
+    if not kind and _is_made_by_a_factory(graph, node):
+        return Built(node, TOOL_USE, members_of(graph, node), True)
     if not kind and "type" in entries and (read := read_of(entries["type"])) and read.key == "type":
         kind = COPIED if node.tree.spells(TOOL_USE, THINKING) else None
     if kind not in (THINKING, REDACTED, TOOL_USE, COPIED):
@@ -94,3 +96,16 @@ def _as_block(graph: Graph, node: Node) -> Built | None:
     if isinstance(node, n.Call) and node.positional:
         members.setdefault(ANY, node.positional[0])
     return Built(node, str(kind), members, wire and not is_own)
+
+
+def _is_made_by_a_factory(graph: Graph, node: Node) -> bool:
+    """`block("tool_use", id=...)`, for `def block(kind, **fields): return {"type": kind, ...}`"""
+    if not isinstance(node, n.Call) or TOOL_USE not in map(n.string_of, node.positional):
+        return False
+    return any(
+        n.last_name(entries_of(made).get("type")) == parameter.name
+        for link in graph.callees(node)
+        for parameter, given in link.arguments.items()
+        if n.string_of(given) == TOOL_USE
+        for made in link.function.own(n.Dict)
+    )

@@ -265,7 +265,7 @@ def _loses_thinking(trip: RoundTrip, each: _Rebuilding) -> bool:
     if each.origins and turns:
         parts = [[turn, *members_of(graph, turn).values()] for turn in turns]
         lost = any(not any(map(thinking.has, turn)) for turn in parts)
-        lost = lost or _replaces_the_blocks(trip, node, turns)
+        lost = lost or _replaces_the_blocks(trip, node, turns) or _is_anothers(trip, each, parts)
         return lost and not _is_attached_later(trip, each)
     codes = [code for scope in scopes for code in trip.helpers(scope, 1)]
     signed = (*trip.built_in(codes, THINKING), *trip.built_in(codes, REDACTED))
@@ -281,6 +281,14 @@ def _loses_thinking(trip: RoundTrip, each: _Rebuilding) -> bool:
         if kept and set(turns) <= set(trip.turns_reached([State(use.node) for use in kept])):
             return False
     return not _takes_stored_blocks(trip, codes, node) and _are_replies_kept(trip, each.receivers)
+
+
+def _is_anothers(trip: RoundTrip, each: _Rebuilding, parts: list[list[Node]]) -> bool:
+    """The turn only has thinking when it is filled from a second request, as a fallback is."""
+    own, every = trip.replies.of(each.origins).signature, trip.replies.signature
+    builds = trip.built_in(trip.helpers(each.node.scope, 1), THINKING)
+    nodes = [node for turn in parts for node in turn]
+    return not builds and any(map(every.has, nodes)) and not any(map(own.has, nodes))
 
 
 def _sets_content(trip: RoundTrip, call: Node) -> Node | None:
