@@ -93,6 +93,8 @@ class Calls:
             self._default(call, boxed=name == "ContextVar")
         elif first is None:
             return
+        elif name in ("import_module", "__import__"):
+            self._import(call, n.string_of(first))
         elif name == "sum" and isinstance(second, n.Display):
             self._apply(call, library.FLATTENED)
         elif name == "chain" and isinstance(first, n.Star):
@@ -114,6 +116,12 @@ class Calls:
             self._linker.invoke(first, CallSite(call, [item]))
         elif second and name == "getattr":
             self._getattr(call, first, second)
+
+    def _import(self, call: n.Call, module: str | None) -> None:
+        """A library that is slow to load is often imported by name, when it is first needed."""
+        if module and module.isidentifier():
+            own = self._graph.program.resolve(module, call.tree.path)
+            self._flow.give(call, Token("module" if own else "library", name=own or module))
 
     def _default(self, call: n.Call, boxed: bool) -> None:
         if value := call.keywords.get(library.DEFAULT):

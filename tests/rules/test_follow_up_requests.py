@@ -3,6 +3,34 @@
 from tests.rules.programs import each, mismatches
 
 PROGRAMS = {
+    "a-flag-of-the-sender": """
+        def send(messages, with_tools):
+            body = {"model": MODEL, "max_tokens": 999, "messages": messages}
+            if with_tools:
+                body["tools"] = TOOLS
+            return client.messages.create(**body)
+
+        def solve(task):
+            messages = [user(task)]
+            for step in range(9):
+                reply = send(messages, with_tools=True)
+                messages += [assistant(reply), results(reply)]
+            return send(messages, with_tools=False)  # expect: THK103
+    """,
+    "a-flag-for-another-list": """
+        def send(messages, with_tools):
+            body = {"model": MODEL, "max_tokens": 999, "messages": messages}
+            if with_tools:
+                body["tools"] = TOOLS
+            return client.messages.create(**body)
+
+        def solve(task):
+            messages = [user(task)]
+            for step in range(9):
+                reply = send(messages, with_tools=True)
+                messages += [assistant(reply), results(reply)]
+            return send([user("Title?")], with_tools=False)
+    """,
     "edited-before-the-reply-is-stored": """
         def complete(question):
             turns = [user(question), {"role": "assistant", "content": "Send it."}, user(photo())]

@@ -46,6 +46,25 @@ CONVERTER = """
 """
 
 PROGRAMS = {
+    "imported-by-name": """
+        import importlib
+
+        def gateway():
+            return importlib.import_module("litellm")
+
+        def solve(task):
+            messages, model = [user(task)], "anthropic/claude-opus-5-5"
+            while True:
+                reply = gateway().completion(model=model, messages=messages[-9:])  # expect: THK106
+                messages += [reply.choices[0].message.model_dump(), user(input())]
+    """,
+    "in-claudes-branch": """
+        def solve(task, provider, model):
+            messages = [user(task)]
+            while provider == "anthropic" and len(messages) < 99:
+                reply = litellm.completion(model=model, messages=messages[-9:])  # expect: THK106
+                messages += [reply.choices[0].message.model_dump(), user(input())]
+    """,
     "thinking-added-to-the-stored-turn": """
         def solve(task):
             messages, model = [user(task)], "anthropic/claude-opus-5-5"

@@ -134,13 +134,14 @@ class ChangingSources:
             given = link.arguments.get(flag, flag.default)
             handed = any(map(self._history.holds, link.arguments.values()))
             handed = handed and link.site not in flag.function
-            if given and handed and timing.between(link.site) is Late.YES:
+            is_request = flag.function in timing.sends and timing.repeats(link.site)
+            if given and handed and (is_request or timing.between(link.site) is Late.YES):
                 by_value[given.value if isinstance(given, n.Const) else ...].append(link.site)
         usual = flag.default.label if flag.default else None
         if ... in by_value and (len(by_value) > 2 or True not in by_value):
             del by_value[...]  # Beside a value that is worked out, only `True` stands out.
         ranked = sorted(by_value, key=lambda v: (v is not ..., v != usual, -len(by_value[v])))
-        return by_value[ranked[-1]][0] if ranked[1:] and flag.function not in timing.sends else None
+        return by_value[ranked[-1]][0] if ranked[1:] else None
 
     def scans_history(self, cell: Cell) -> bool:
         """`{block.name for m in history ...}`"""

@@ -13,7 +13,8 @@ from lint_thinking.map.routes import ApiCall, lookups
 from lint_thinking.map.routes.addresses import VERSION
 from lint_thinking.map.routes.call import AGENT
 from lint_thinking.map.routes.sdk import SdkCall
-from lint_thinking.syntax.nodes import Assign, Const, Node, Parameter, string_of
+from lint_thinking.syntax.control import guards
+from lint_thinking.syntax.nodes import Assign, BoolOp, Compare, Const, Node, Parameter, string_of
 from lint_thinking.syntax.scopes import class_around
 from lint_thinking.syntax.tree import Tree
 
@@ -75,6 +76,17 @@ def _sets_up_claudes_key(call: ApiCall) -> bool:
     return call.route == "litellm" and call.anchor.tree.spells(_OWN_KEY)
 
 
+def _is_in_claudes_branch(call: ApiCall) -> bool:
+    """`if provider == "anthropic":`"""
+    tests = (x for guard in guards(call.site) if guard.holds for x in _conjuncts(guard.node))
+    equal = (test for test in tests if isinstance(test, Compare) and test.operator == "==")
+    return any(string_of(test.right) in _CLAUDE_WORDS for test in equal)
+
+
+def _conjuncts(test: Node) -> list[Node]:
+    return list(test.kids) if isinstance(test, BoolOp) and test.operator == "and" else [test]
+
+
 def _hosts(texts: Iterable[str | None]) -> list[str]:
     return [text for text in texts if text and text.startswith("https://")]
 
@@ -125,7 +137,7 @@ def _is_the_way_to_claude(graph: Graph, call: ApiCall) -> bool:
         return graph.remembered(_offers_claude_to_a_framework)
     if call.route == "litellm" and "thinking" in call.invocation.keywords:
         return True
-    if _sets_up_claudes_key(call):
+    if _sets_up_claudes_key(call) or _is_in_claudes_branch(call):
         return True
     choosers = {node.scope for node in lookups.sources(graph, call.expressions("model"))}
     if any(word.value == "anthropic/" for scope in choosers for word in scope.own(Const)):
