@@ -34,7 +34,9 @@ from wheels import unpacked
 
 OPT_IN = {"THK111", "THK404", "THK405", "THK406"}
 UNREADABLE = "THK001"
-TEACHING = ("histories", "prompts", "tool-lists", "wrappers")
+#: The settings that take names, each with its flag.
+TEACHING = {key: key for key in ("histories", "prompts", "tool-lists", "wrappers")}
+TEACHING["assume-models"] = "assume-model"
 MOST_LINES = 5
 LINTER = str(Path(sys.executable).with_name("lint-thinking"))
 
@@ -167,7 +169,9 @@ def read_settings(file: Path) -> dict[str, list[str]]:
     for pin, table in tomli.loads(file.read_text(encoding="utf-8")).items():
         if unknown := set(table) - {*TEACHING, "replays-thinking"}:
             sys.exit(f"{file}: {pin}: not a setting that teaches: {', '.join(sorted(unknown))}")
-        flags[pin] = [f"--{key}={name}" for key in TEACHING for name in table.get(key, ())]
+        flags[pin] = [
+            f"--{TEACHING[key]}={name}" for key in TEACHING for name in table.get(key, ())
+        ]
         flags[pin] += ["--replays-thinking"] * bool(table.get("replays-thinking"))
         if len(flags[pin]) > MOST_LINES:
             sys.exit(f"{file}: {pin} has more than {MOST_LINES} lines of settings")
