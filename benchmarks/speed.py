@@ -276,8 +276,8 @@ def main() -> None:
         "--labels",
         nargs="+",
         type=Path,
-        default=sorted(Path(__file__).parent.glob("blind/round-*.tsv")),
-        help="the .tsv files whose packages `labelled` times; the blind rounds by default",
+        default=[Path(__file__).with_name("timed.tsv")],
+        help="the .tsv files whose packages `labelled` times; timed.tsv by default",
     )
     arguments = parser.parse_args()
     parts = {part.__name__: part for part in (packages, commit, scaling)}
