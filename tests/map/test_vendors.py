@@ -146,3 +146,16 @@ def test_a_gateway_is_judged_where_it_sets_up_claudes_key_and_else_is_on_the_map
     facts = facts_of(GATEWAY.replace("HOLE", key))
     assert any(request.route == "litellm" for request in facts.requests) is is_judged
     assert any("--assume-model" in each.message for each in facts.lone_requests) is not is_judged
+
+
+@pytest.mark.parametrize(
+    ("default", "is_judged"), [("anthropic/claude-opus-5-5", True), ("some-model", False)]
+)
+def test_a_gateway_whose_file_names_claude_is_judged_beside_a_direct_route(default, is_judged):
+    facts = facts_of(f"""
+        EXAMPLE = "{default}"
+
+        def complete(messages, settings):
+            return litellm.completion(model=settings.model, messages=messages)
+    """)
+    assert any(request.route == "litellm" for request in facts.requests) is is_judged

@@ -139,6 +139,9 @@ def _is_the_way_to_claude(graph: Graph, call: ApiCall) -> bool:
         return True
     if _sets_up_claudes_key(call) or _is_in_claudes_branch(call):
         return True
+    own_ids = _claude_ids(program, call.anchor.tree) if call.route == "litellm" else ()
+    if any(model_id.startswith("anthropic/") for model_id in own_ids):
+        return True  # Its own file names Claude as the gateway does.
     choosers = {node.scope for node in lookups.sources(graph, call.expressions("model"))}
     if any(word.value == "anthropic/" for scope in choosers for word in scope.own(Const)):
         return True  # The code that chooses this call's model knows Claude's prefix.
