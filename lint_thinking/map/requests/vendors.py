@@ -131,28 +131,33 @@ def _is_an_adapter(tree: Tree) -> bool:
 
 
 def _is_the_way_to_claude(graph: Graph, call: ApiCall) -> bool:
-    """The project provides for Claude, and has no route of its own that would take it there."""
+    """The call shows signs of Claude, or the project provides for it and has no other route."""
     program = graph.program
     if call.method == AGENT:
         return graph.remembered(_offers_claude_to_a_framework)
-    if call.route == "litellm" and "thinking" in call.invocation.keywords:
+    if call.route == "litellm" and _uses_litellm_for_claude(program, call):
         return True
-    if _sets_up_claudes_key(call) or _is_in_claudes_branch(call):
+    if _is_in_claudes_branch(call):
         return True
-    own_ids = _claude_ids(program, call.anchor.tree) if call.route == "litellm" else ()
-    if any(model_id.startswith("anthropic/") for model_id in own_ids):
-        return True  # Its own file names Claude as the gateway does.
     choosers = {node.scope for node in lookups.sources(graph, call.expressions("model"))}
     if any(word.value == "anthropic/" for scope in choosers for word in scope.own(Const)):
         return True  # The code that chooses this call's model knows Claude's prefix.
-    if call.route == "litellm" and program.spells("thinking_blocks"):
-        return True  # That is this gateway's word for Claude's thinking.
     if graph.remembered(_has_a_direct_route):
         return False
     if call.route in ("converse", "invoke_model"):
         is_named = any("anthropic." in model_id for model_id in _claude_ids(program))
         return is_named or (call.route == "converse" and _may_converse_with_claude(program))
     return _provides_for_claude(program) or program.spells(*_THINKING_WORDS)
+
+
+def _uses_litellm_for_claude(program: Program, call: ApiCall) -> bool:
+    own_ids = _claude_ids(program, call.anchor.tree)
+    return (
+        "thinking" in call.invocation.keywords
+        or _sets_up_claudes_key(call)
+        or program.spells("thinking_blocks")  # This gateway's word for Claude's thinking.
+        or any(model_id.startswith("anthropic/") for model_id in own_ids)
+    )
 
 
 def _may_converse_with_claude(program: Program) -> bool:
